@@ -1,0 +1,1 @@
+"""Speech recognition in noise with two ears or hearing-aid microphones."""

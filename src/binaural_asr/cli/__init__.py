@@ -1,0 +1,1 @@
+"""The binaural-asr command."""

@@ -1,0 +1,1 @@
+"""One module a corpus, each ending in Kaldi data directories."""

@@ -1,0 +1,1 @@
+"""Enhancement: audio and its context in, audio or features out."""

@@ -1,0 +1,1 @@
+"""Combining the words of several recognisers."""

@@ -1,0 +1,1 @@
+"""Audio, data directories, archives, responses and configuration files."""

@@ -1,0 +1,1 @@
+"""Launchers with Kaldi's contract."""

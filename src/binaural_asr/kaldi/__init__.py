@@ -1,0 +1,1 @@
+"""The only Python that runs Kaldi's programs or writes its models."""

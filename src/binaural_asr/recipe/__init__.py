@@ -1,0 +1,1 @@
+"""The recipe's stages: directories in, stamped directories out."""

@@ -1,0 +1,1 @@
+"""Keyword scores and their statistics."""

@@ -1,0 +1,1 @@
+"""A trained system: front end, features, model and graph, in one movable folder."""
