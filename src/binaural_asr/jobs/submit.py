@@ -38,7 +38,7 @@ def submit(
     launcher = _split(cmd)
     if threads > 1:
         launcher += ["--num-threads", str(threads)]
-        argv = ["env", *(f"{name}={threads}" for name in THREAD_VARIABLES), *argv]
+        argv = [*(f"{name}={threads}" for name in THREAD_VARIABLES), *argv]
     job_logs = [log.with_name(log.name.replace("JOB", str(job))) for job in range(1, jobs + 1)]
     log.parent.mkdir(parents=True, exist_ok=True)
     for stale in job_logs:
