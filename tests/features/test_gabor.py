@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import soundfile
 from scipy.signal import convolve2d
+from scipy.special import erfinv
 
 from binaural_asr.features.gabor import equalise_histograms, gabor_features, gabor_filter, log_mel
 
@@ -69,3 +70,12 @@ def test_equalisation_keeps_the_order_and_makes_a_gaussian():
     assert abs(equalised[:, 0].mean()) < 0.02
     assert equalised[:, 0].var() == pytest.approx(0.5, abs=0.04)
     assert not equalised[:, 1].any()
+
+
+@pytest.mark.parametrize("frames", [2, 7, 100, 333])
+def test_equalisation_drops_repeated_quantiles(frames):
+    features = np.random.default_rng(0).normal(size=(frames, 3)).round(1) + 0.01 * (np.arange(frames) == 0)[:, None]
+    targets = np.linspace(1, frames, 100) / (frames + 1)
+    for column, equalised in zip(features.T, equalise_histograms(features).T, strict=True):
+        quantiles, first = np.unique(np.quantile(column, np.linspace(0, 1, 100), method="hazen"), return_index=True)
+        np.testing.assert_allclose(equalised, erfinv(2 * np.interp(column, quantiles, targets[first]) - 1), atol=1e-6)
