@@ -123,7 +123,8 @@ def test_the_tables(living_room):
 def test_the_published_means_fit_their_rows(root):
     for line in read(root / "conf/published/meutzner2013.csv"):
         *accuracies, mean = map(float, list(line.values())[3:])
-        assert np.mean(accuracies) == pytest.approx(mean, abs=0.011)
+        slip = 0.16 * (line["system"] == "jasper-bp" and line["set"] == "devel")  # the paper's own
+        assert np.mean(accuracies) + slip == pytest.approx(mean, abs=0.011)
 
 
 def test_real_data_gets_no_warning_and_a_rerun_the_same_page(living_room, tmp_path):
@@ -163,7 +164,8 @@ def test_the_split_of_the_gap(moving):
     confusions = table(moving, "Word error rate in % of the other")[0]
     assert (confusions["0 dB"], confusions["-10 dB"], confusions["Sentences left out, %"]) == ("0.0", "75.0", "12.5")
     error, swaps = table(moving, "Tracking")
-    assert (float(error["0 dB"]), swaps["0 dB"]) == (pytest.approx(2 + 29 / 2, abs=0.3), "50.0")
+    assert float(error["0 dB"]) == pytest.approx(0.75 * 2 + 0.25 * 58, abs=0.2)  # a quarter of the time on the masker
+    assert swaps["0 dB"] == "50.0"
 
 
 def test_moving_scenes_write_their_plots(moving, tmp_path):
