@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 __all__ = ["Table", "Tables", "import_data_dir", "read_data_dir", "read_table", "write_data_dir", "write_table"]
 
 _TABLE_NAME = re.compile(r"text|segments|mixtures|\w+_text|\w+\.scp|(utt|spk|reco)2\w+")
-_PARTIAL_TABLES = ("reference.scp",)
+PARTIAL_TABLES = ("reference.scp",)
 
 
 def table_names(folder: Path) -> list[str]:
@@ -55,7 +55,7 @@ def _read_tables(folder: Path, names: Iterable[str]) -> Tables:
         kind = key_kind(name, "segments" in tables)
         if kind == "utterance" and (extra := table.keys() - utt2spk.keys()):
             raise UserError(f"{place_of(folder / name, min(extra))}: '{min(extra)}' is missing from utt2spk")
-        if kind != "recording" and name not in _PARTIAL_TABLES:
+        if kind != "recording" and name not in PARTIAL_TABLES:
             for utterance, speaker in utt2spk.items():
                 if (key := speaker if kind == "speaker" else utterance) not in table:
                     raise UserError(f"{place_of(folder / 'utt2spk', utterance)}: '{key}' is missing from {name}")

@@ -1,10 +1,12 @@
 """Files that appear whole or not at all."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+from urllib.parse import quote
 
 from binaural_asr.errors import UserError
 
@@ -24,3 +26,9 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         if isinstance(error, OSError):
             raise UserError(f"{path}: cannot be written: {error.strerror}") from None
         raise
+
+
+def file_name(key: str, suffix: str) -> str:
+    """A file name for a table's key, which may hold any character, a slash too."""
+    name = quote(key, safe="")
+    return (name if len(name) <= 200 else hashlib.sha256(key.encode()).hexdigest()) + suffix

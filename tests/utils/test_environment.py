@@ -1,0 +1,56 @@
+"""path.sh, and what utils/setup.sh does short of downloading."""
+
+import shutil
+import subprocess
+
+import pytest
+
+SYSTEM_PATH = "/usr/bin:/bin"
+
+
+def make_program(path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch(0o755)
+    return path
+
+
+@pytest.fixture
+def recipe(root, tmp_path):
+    folder = tmp_path / "my [récipe] *"
+    make_program(folder / "tools/kaldi/bin/gmm-est")
+    shutil.copy(root / "path.sh", folder)
+    return folder
+
+
+def source(recipe, **environment):
+    """PATH after path.sh, and the gmm-est that it finds."""
+    line = 'set -eu; . "$0"; echo "$PATH"; command -v gmm-est'
+    return subprocess.check_output(["bash", "-c", line, recipe / "path.sh"], env=environment, text=True).splitlines()
+
+
+def test_path_sh_needs_only_path_and_is_idempotent(recipe):
+    path, program = source(recipe, PATH=SYSTEM_PATH)
+    assert path == f"{recipe}/tools/venv/bin:{recipe}/utils:{recipe}/tools/kaldi/bin:{SYSTEM_PATH}"
+    assert source(recipe, PATH=path) == [path, program]
+
+
+@pytest.mark.parametrize("layout", ["bin", "src/gmmbin"])
+def test_the_users_kaldi_wins_also_on_a_node_without_kaldi_root(recipe, tmp_path, layout):
+    own = make_program(tmp_path / "own kaldi" / layout / "gmm-est")
+    earlier_path, _ = source(recipe, PATH=SYSTEM_PATH)
+    path, program = source(recipe, PATH=earlier_path, KALDI_ROOT=str(tmp_path / "own kaldi"))
+    assert program == str(own)
+    assert source(recipe, PATH=path) == [path, program]
+
+
+def test_set_up_that_is_current_starts_no_python(root, monkeypatch):
+    monkeypatch.setenv("PYTHON", "false")
+    reply = subprocess.run([root / "utils/setup.sh"], capture_output=True, text=True)
+    assert (reply.returncode, reply.stderr) == (0, "")
+
+
+def test_a_kaldi_root_without_kaldi_is_refused(root, tmp_path, monkeypatch):
+    monkeypatch.setenv("KALDI_ROOT", str(tmp_path))
+    reply = subprocess.run([root / "utils/setup.sh"], capture_output=True, text=True)
+    assert reply.returncode == 1
+    assert "build Kaldi there, or unset KALDI_ROOT" in reply.stderr
