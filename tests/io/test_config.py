@@ -37,6 +37,7 @@ def test_words_stay_words_however_the_file_was_saved(tmp_path, text):
         (GRAMMAR.replace("007", "yes"), ":4: slots.0.words: 'yes' is listed twice$"),
         (GRAMMAR + "sentences: three\n", ":5: sentences: .*integer.*not 'three'"),
         (GRAMMAR.replace("    words", "\twords"), ":4: not valid YAML.*not tabs"),
+        (GRAMMAR.replace("answer", "my answer"), ":2: slots.0.name: a name is a letter or digit"),
         (GRAMMAR + "\0", ":5: not valid YAML"),
         (GRAMMAR + "---\na: b", ":5: not valid YAML.*single document"),
         ("", ":1: slots: this key is needed"),

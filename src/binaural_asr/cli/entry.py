@@ -1,5 +1,6 @@
 """How every command and script ends."""
 
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -11,6 +12,8 @@ from binaural_asr.errors import UserError
 
 def run_main(main: Callable[[], object]) -> NoReturn:
     """Call `main` and exit. A fault that the user can mend gives one message and status 1, with no traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # Like our files, in any locale.
     try:
         main()
         sys.stdout.flush()

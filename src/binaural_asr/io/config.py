@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from binaural_asr.errors import UserError
 from binaural_asr.grammar import Grammar
 from binaural_asr.io.text import read_text
+from binaural_asr.settings.base import Name
 
 MAX_YAML_BYTES = 2**20
 MAX_YAML_DEPTH = 20
@@ -61,7 +62,8 @@ class _Document:
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line if error.problem_mark else 0
             cause = ", ".join(filter(None, [error.context, error.problem]))
-            hint = "; indent with spaces, not tabs" if "\t" in "".join(text.split("\n")[line : line + 1]) else ""
+            nearby = "".join(text.split("\n")[max(line - 1, 0) : line + 1])
+            hint = "; use plain spaces, not tabs or no-break spaces" if {"\t", "\xa0"} & set(nearby) else ""
             raise UserError(f"{path}:{line + 1}: not valid YAML: {cause}{hint}") from None
         except yaml.reader.ReaderError as error:
             line = text.encode().count(b"\n", 0, error.position)
@@ -73,7 +75,7 @@ class _Document:
         depth = 0
         for event in yaml.parse(text, yaml.CBaseLoader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            self._check_depth(depth, event.start_mark.line + 1)
+            self._check_depth(depth, event.start_mark.line + 1 if event.start_mark else 1)
 
     def _check_depth(self, depth: int, line: int) -> None:
         if depth > MAX_YAML_DEPTH:
@@ -128,6 +130,8 @@ def _describe(settings: type[BaseModel], fault: Mapping[str, Any], documents: Se
         cause = "this key is needed"
     elif fault["type"] in ("model_type", "dict_type"):
         cause = "expected lines of the form 'key: value'"
+    elif fault["type"] == "string_pattern_mismatch" and fault["ctx"]["pattern"] == get_args(Name)[1].pattern:
+        cause = f"a name is a letter or digit, then any of A-Z, a-z, 0-9 and _.+-, not '{given[:80]}'"
     elif isinstance(given, str) and fault["type"] != "value_error":
         cause = f"{cause.replace('valid tuple', 'list')}, not '{given[:80]}'"
     place = []
@@ -150,7 +154,7 @@ def _field_names(settings: type[BaseModel]) -> list[str]:
     seen = []
     while pending:
         annotation = pending.pop()
-        pending += getattr(annotation, "__args__", ())
+        pending += get_args(annotation)
         if hasattr(annotation, "model_fields") and annotation not in seen:
             seen.append(annotation)
             names += annotation.model_fields
