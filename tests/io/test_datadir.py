@@ -26,7 +26,7 @@ def source(tmp_path):
         "wav.scp": dict.fromkeys(["a-1", "b-1"], str(folder / "a b.wav")),
         "text": {"a-1": "go one", "b-1": "go zwölf"},
         "utt2spk": {"a-1": "a", "b-1": "b"},
-        "utt2snr": {"a-1": "-6", "b-1": "3"},
+        "utt2snr": {"a-1": "-6", "b-1": "inf"},
         "spk2gender": {"a": "f", "b": "m"},
     }
     write_data_dir(folder, tables)
@@ -57,7 +57,7 @@ def test_a_messy_directory_gives_the_clean_one_and_is_left_alone(source):
         {
             "text": "\ufeffb-1\tGO  Zwo\u0308lf \r\n\r\n a-1 Go\tONE",
             "wav.scp": 'b-1\t"a b.wav"\r\na-1 a b.wav\r\n',
-            "utt2snr": "b-1 +3.0\na-1 -6.00\n",
+            "utt2snr": "b-1 Inf\na-1 -6.00\n",
             "spk2gender": "a F\nb Male\n",
             "feats.scp": "a-1 stale.ark:4\n",
             "spk2utt": None,

@@ -70,6 +70,8 @@ def _tame_value(source: Path, name: str, value: str, grammar: Grammar) -> str:
         if fault := grammar.fault(words):
             raise UserError(fault)
         return " ".join(words)
+    if name == "utt2snr" and value.lower() in ("inf", "nan"):  # Noise-free, and unknown.
+        return value.lower()
     if name in _NUMBERS:
         return f"{parse_number(value, name) + 0.0:.10g}"
     if name in _CHOICES:
