@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from binaural_asr.fusion.alignment import align
 from binaural_asr.fusion.rover import fuse
 from binaural_asr.io.hypotheses import write_hypotheses
+from binaural_asr.io.tables import write_table
 from binaural_asr.settings.fusion import Voting
 from binaural_asr.words import Word
 
@@ -103,12 +104,40 @@ def test_sctk_votes_the_same(tmp_path, count, method, alpha, null_confidence):
         return tuple(Word(texts[at], 0.3 * at, 0.3, {texts[at]: round(rng.uniform(0.2, 1), 6)}) for at in kept)
 
     outputs = [{f"u{index:03}": hypothesis() for index in range(100)} for _ in range(count)]
-    command = ["rover", "-o", "fused", "-m", method, "-a", str(alpha), "-c", str(null_confidence)]
-    for index, output in enumerate(outputs):
-        write_hypotheses(tmp_path / str(index), output)
-        command += ["-h", f"{index}/ctm", "ctm"]
-    subprocess.run(command, cwd=tmp_path, capture_output=True, check=True, timeout=60)
-    theirs = [line.split() for line in (tmp_path / "fused").read_text().splitlines()]
     voting = Voting(method=method, alpha=alpha, null_confidence=null_confidence)
-    ours = [(utt, word.text) for utt in outputs[0] for word in fuse(voting, [output[utt] for output in outputs])]
-    assert ours == [(fields[0], fields[4]) for fields in theirs]
+    ours, theirs = both_rovers(voting, outputs, tmp_path)
+    assert ours == theirs
+
+
+def test_with_free_edits_there_are_no_more_errors_than_sctks(tmp_path):
+    rng = np.random.default_rng(0)
+
+    def garble(reference):
+        texts = []
+        for word in reference:
+            other = f"w{rng.integers(50)}"
+            texts += [[word], [other], [], [word, other]][rng.choice(4, p=[0.7, 0.14, 0.08, 0.08])]
+        return tuple(Word(text, 0.3 * at, 0.3, {text: round(rng.uniform(0.2, 1), 6)}) for at, text in enumerate(texts))
+
+    references = {f"u{index:03}": [f"w{word}" for word in rng.integers(50, size=8)] for index in range(200)}
+    outputs = [{utt: garble(reference) for utt, reference in references.items()} for _ in range(3)]
+    errors = []
+    for fused in both_rovers(Voting(method="maxconf", alpha=0.6, null_confidence=0.5), outputs, tmp_path):
+        for name, table in [("said", references), ("heard", fused)]:
+            write_table(tmp_path / name, {utt: " ".join(texts) for utt, texts in table.items()})
+        report = subprocess.check_output(["compute-wer", "--text", "ark:said", "ark:heard"], cwd=tmp_path)
+        errors.append(float(report.split()[1]))
+    assert errors[0] <= errors[1] < 20  # each system alone has 30 %
+
+
+def both_rovers(voting, outputs, folder):
+    """Our words and SCTK's, by utterance."""
+    command = ["rover", "-o", "fused", "-m", voting.method, "-a", str(voting.alpha), "-c", str(voting.null_confidence)]
+    for index, output in enumerate(outputs):
+        write_hypotheses(folder / str(index), output)
+        command += ["-h", f"{index}/ctm", "ctm"]
+    subprocess.run(command, cwd=folder, capture_output=True, check=True, timeout=60)
+    theirs = {utt: [] for utt in outputs[0]}
+    for fields in map(str.split, (folder / "fused").read_text().splitlines()):
+        theirs[fields[0]].append(fields[4])
+    return {utt: text_of(fuse(voting, [output[utt] for output in outputs])).split() for utt in theirs}, theirs
