@@ -105,6 +105,9 @@ def test_faults_are_named(tmp_path):
     write_kayser(tmp_path, "b_distcm_100", [0], pairs=1)
     with pytest.raises(UserError, match="several sets"):
         read_responses(tmp_path, 2)
+    write_kayser(tmp_path / "copy", "b_distcm_100", [0], pairs=1)
+    with pytest.raises(UserError, match="both hold b_distcm_100"):
+        read_responses(tmp_path, 2)
 
 
 def test_surreys_folder_and_mirrored_sofa_file_agree(test_data):

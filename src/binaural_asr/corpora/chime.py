@@ -28,10 +28,12 @@ EVALUATION_SENTENCES = dict.fromkeys(("-6", "-3", "0", "3", "6", "9"), 600)
 
 def prepare_chime(part: Part, settings: Chime1 | Chime2, sources: Sources, grammar: Grammar, out: Path) -> Description:
     root = chime_root(given(sources.corpus))
+    if settings.kind == "chime2" and not (root / "train/isolated").is_dir():
+        raise UserError(f"{root}: has no train/isolated; if this is CHiME-1, run --experiment chime1")
     if part == "train":
         full, notes = _prepare_train(root, settings, sources, grammar, out)
     else:
-        full, notes = _prepare_evaluation(root, part, grammar, out)
+        full, notes = _prepare_evaluation(root, part, settings, grammar, out)
     title = TITLES[settings.kind]
     return Description(title if full else f"A corpus in the {title} layout", tuple(notes), full)
 
@@ -39,8 +41,6 @@ def prepare_chime(part: Part, settings: Chime1 | Chime2, sources: Sources, gramm
 def _prepare_train(
     root: Path, settings: Chime1 | Chime2, sources: Sources, grammar: Grammar, out: Path
 ) -> tuple[bool, list[str]]:
-    if settings.kind == "chime2" and not (root / "train/isolated").is_dir():
-        raise UserError(f"{root}: has no train/isolated; if this is CHiME-1, run --experiment chime1")
     reverberated = _training_rows(root / "train/reverberated", grammar)
     isolated = _training_rows(root / "train/isolated", grammar) if settings.kind == "chime2" else {}
     noise = training_noise(sources.noise, [root / speech for speech in CHIME_SPEECH])
@@ -58,11 +58,14 @@ def _training_rows(folder: Path, grammar: Grammar) -> Rows:
     return {name: _row(sentence) for name, sentence in _sentences(folder, grammar).items()}
 
 
-def _prepare_evaluation(root: Path, part: Part, grammar: Grammar, out: Path) -> tuple[bool, list[str]]:
+def _prepare_evaluation(
+    root: Path, part: Part, settings: Chime1 | Chime2, grammar: Grammar, out: Path
+) -> tuple[bool, list[str]]:
     isolated = root / part / "isolated"
-    trained = _sentences(root / "train/reverberated", grammar).values()
-    talkers = {sentence.speaker for sentence in trained}
-    references = {}
+    talkers = _talkers(root / "train/reverberated", grammar)
+    if settings.kind == "chime2":
+        talkers &= _talkers(root / "train/isolated", grammar)
+    references: Rows = {}
     for folder in filter(Path.is_dir, (isolated / "clean", root / part / "reverberated")):
         references |= {name: _row(sentence) for name, sentence in _index(find_audio(folder), folder, grammar).items()}
 
@@ -76,7 +79,7 @@ def _prepare_evaluation(root: Path, part: Part, grammar: Grammar, out: Path) -> 
             if name in references and references[name]["utt2dur"] == row["utt2dur"]:
                 row["reference.scp"] = references[name]["wav.scp"]
     if not rows:
-        raise UserError(f"{isolated}: none of its talkers is in {root / 'train/reverberated'}")
+        raise UserError(f"{isolated}: none of its talkers has training sentences in {root / 'train'}")
     write_rows(out, rows)
 
     counts = Counter(row["utt2snr"] for row in rows.values())
@@ -84,6 +87,10 @@ def _prepare_evaluation(root: Path, part: Part, grammar: Grammar, out: Path) -> 
     if untrained:
         notes.append(f"{part}: left out for lack of training sentences: talkers {', '.join(sorted(untrained))}.")
     return counts == EVALUATION_SENTENCES, notes
+
+
+def _talkers(folder: Path, grammar: Grammar) -> set[str]:
+    return {sentence.speaker for sentence in _sentences(folder, grammar).values()}
 
 
 def _snr_folders(isolated: Path) -> dict[int, Path]:

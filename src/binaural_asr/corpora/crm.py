@@ -14,7 +14,8 @@ NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight")
 GENDERS = {f"t{talker}": "m" if talker < 4 else "f" for talker in range(8)}
 
 
-def find_crm(corpus: Path, grammar: Grammar) -> list[Sentence]:
+def find_crm(corpus: Path, grammar: Grammar, or_else: str = "") -> list[Sentence]:
+    """`or_else` ends the message that says what the folder should have held."""
     sentences: dict[str, Sentence] = {}
     for path in find_audio(corpus):
         if talker := re.fullmatch(r"talker[ _-]?0?([0-7])", path.parent.name, re.IGNORECASE):
@@ -25,8 +26,5 @@ def find_crm(corpus: Path, grammar: Grammar) -> list[Sentence]:
             name = f"t{talker[1]}-{path.stem}"
             sentences.setdefault(name, Sentence(name, f"t{talker[1]}", checked_text(path, words, grammar, "crm"), path))
     if not sentences:
-        raise UserError(
-            f"{corpus}: has no wav.scp, no train/wav.scp and no sentences of the Coordinate Response Measure, "
-            "such as Talker0/030205.wav"
-        )
+        raise UserError(f"{corpus}: expected the Coordinate Response Measure (Talker0/030205.wav ...){or_else}")
     return list(sentences.values())

@@ -48,7 +48,7 @@ def prepare_moving(part: Part, settings: Moving, sources: Sources, grammar: Gram
 def _dry_speech(folder: Path, grammar: Grammar, imported: Path) -> tuple[list[Sentence], Table]:
     """Single sentences, and each talker's gender."""
     if not is_data_dir(folder):
-        return find_crm(folder, grammar), GENDERS
+        return find_crm(folder, grammar, ", a wav.scp of single sentences, or train/wav.scp and scenes"), GENDERS
     _require(folder, "spk2gender")
     tables = import_data_dir(folder, imported, grammar, channels=1)
     sentences = [

@@ -62,7 +62,9 @@ def _choose_set(folder: Path, anechoic: bool) -> dict[int, Path]:
     rooms: dict[str, dict[int, Path]] = defaultdict(dict)
     for path in sorted(find_audio(folder), key=lambda path: not path.stem.lower().endswith("_16k")):
         if name := KAYSER.fullmatch(path.stem) or SURREY.fullmatch(path.stem):
-            rooms[name["room"]].setdefault(int(name["azimuth"]), path)
+            first = rooms[name["room"]].setdefault(int(name["azimuth"]), path)
+            if first.stem == path.stem and first.parent != path.parent:
+                raise UserError(f"{first.parent} and {path.parent} both hold {path.stem}; give the folder of one")
     if not rooms:
         raise UserError(
             f"{folder}: no responses found; expected a SOFA file, or a folder of files named like "
@@ -94,7 +96,7 @@ def _positive_is_right(azimuths_deg: Real, filters: Real) -> bool:
     left_over_right_db = 10 * np.log10(treble[:, 0] / treble[:, 1])
     side = np.sin(np.radians(azimuths_deg))
     side -= side.mean()  # a microphone's gain is no shadow
-    return bool(side @ left_over_right_db < -max(side @ side, 0.01))
+    return bool(side @ left_over_right_db < -max(float(side @ side), 0.01))
 
 
 def _mirror_half_set(azimuths_deg: Real, filters: Real) -> tuple[Real, Real]:

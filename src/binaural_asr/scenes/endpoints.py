@@ -7,7 +7,7 @@ from binaural_asr.arrays import RATE, Real
 MARGIN = RATE // 10
 FRAME = RATE // 100
 SMOOTHING_FRAMES = 5
-SPEECH_RANGE_DB = 25
+SPEECH_RANGE_DB = 30
 
 
 def trim(sentence: Real, span: tuple[int, int] | None = None) -> Real:

@@ -15,6 +15,7 @@ from binaural_asr.spatial import Responses
 
 DIRECT_TAPS = 48  # after the onset
 FADE_TAPS = 32
+ENERGY_BLOCK_TAPS = 256
 ONSET_SHARE_OF_PEAK = 0.3
 LAG_STEPS_PER_TAP = 32
 
@@ -63,8 +64,12 @@ def _average_aligned(pair: Real, shares: Real) -> Real:
 
 
 def _average_keeping_energy(pair: Real, shares: Real) -> Real:
-    tails = pair.reshape(2, -1)
-    weights, products = np.stack([1 - shares, shares], axis=1), tails @ tails.T
-    wanted, got = weights @ np.diag(products), ((weights @ products) * weights).sum(axis=1)
-    gains = np.sqrt(wanted / np.maximum(got, 1e-30))
-    return ((weights * gains[:, None]) @ tails).reshape(len(shares), *pair.shape[1:])
+    """Block by block, since neighbours are less alike the later the reflections."""
+    _, channels, taps = pair.shape
+    padded = np.pad(pair, ((0, 0), (0, 0), (0, -taps % ENERGY_BLOCK_TAPS)))
+    blocks = padded.reshape(2, channels, -1, ENERGY_BLOCK_TAPS)
+    products = np.einsum("icbt,jcbt->ijb", blocks, blocks)
+    weights = np.stack([1 - shares, shares], axis=1)
+    wanted, got = np.einsum("si,iib->sb", weights, products), np.einsum("si,sj,ijb->sb", weights, weights, products)
+    gains = np.sqrt(wanted / np.maximum(got, wanted / 4 + 1e-30)).repeat(ENERGY_BLOCK_TAPS, axis=1)
+    return np.tensordot(weights, pair, axes=1) * gains[:, None, :taps]
