@@ -1,0 +1,4 @@
+# Table 2 on public recordings. Needs --corpus (GRID), --responses and --noise.
+extends: ../meutzner.yaml
+corpus:
+  kind: grid

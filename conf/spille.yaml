@@ -1,0 +1,47 @@
+# The systems of Spille and Meyer 2014, and ours on the same task. docs/experiments.md lists every key.
+sentences: 3
+published: published/spille2014.csv
+
+front_ends:
+  unprocessed:
+    kind: unprocessed
+  mvdr:
+    kind: mvdr
+
+trackers:
+  particle-filter:
+    kind: particle-filter
+  joint:
+    kind: joint
+
+features:
+  mfcc:
+    kind: mfcc
+    kaldi_config: mfcc.conf
+    normalise: mean-variance
+  gabor:
+    kind: gabor
+
+models:
+  mfcc-gmm: &gmm
+    kind: kaldi-gmm
+    talkers: held-out
+    states_per_phoneme: 3
+    silence_states: 3
+    gaussians: 4
+  gabor-gmm:
+    <<: *gmm
+
+reference: unprocessed
+systems:
+  unprocessed: {method: "Front microphones, MFCC", train: scenes, front_end: unprocessed, features: mfcc, model: mfcc-gmm}
+  mfcc-tracked:
+    {method: "Particle filter, MFCC", train: scenes, front_end: mvdr, tracker: particle-filter, features: mfcc, model: mfcc-gmm}
+  gabor-tracked:
+    {method: "Particle filter, Gabor", train: scenes, front_end: mvdr, tracker: particle-filter, features: gabor, model: gabor-gmm}
+  mfcc-oracle:
+    {method: "True angles, MFCC", train: scenes, front_end: mvdr, tracker: oracle, features: mfcc, model: mfcc-gmm}
+  gabor-oracle:
+    {method: "True angles, Gabor", train: scenes, front_end: mvdr, tracker: oracle, features: gabor, model: gabor-gmm}
+  gabor-joint:
+    {method: "Joint tracker, Gabor", train: scenes, front_end: mvdr, tracker: joint, features: gabor, model: gabor-gmm}

@@ -1,0 +1,105 @@
+"""Experiment files, which extend each other, and the Kaldi option file that they take MFCC settings from."""
+
+from pathlib import Path
+from typing import Any
+
+from binaural_asr.errors import UserError
+from binaural_asr.io.config import read_yaml, validate
+from binaural_asr.io.text import read_text
+from binaural_asr.settings.experiment import Experiment
+from binaural_asr.settings.features import MfccSettings
+
+MAX_EXTENSIONS = 10
+NULLS = ("", "null", "~")
+FIXED_MFCC_OPTIONS = {
+    "sample_frequency": "16000",
+    "frame_shift": "10",
+    "window_type": "hamming",
+    "raw_energy": "false",
+    "dither": "0",
+}
+
+
+def read_experiment(name: str, conf: Path) -> Experiment:
+    """`name` is a YAML file, or the name of one in conf/experiments."""
+    chain = [_find(name, Path.cwd(), conf / "experiments", "--experiment")]
+    data: dict[str, Any] = {}
+    for path in chain:
+        own = read_yaml(path)
+        if not isinstance(own, dict):
+            raise UserError(f"{path}:1: expected lines of the form 'key: value'")
+        if "extends" in own:
+            chain.append(_find(own.pop("extends"), path.parent, conf / "experiments", f"{path}: extends"))
+            if len(chain) > MAX_EXTENSIONS:
+                raise UserError(f"{path}: extends itself, or more than {MAX_EXTENSIONS} files extend each other")
+        data = _merged(_with_files_found(own, path, conf), data)
+    return validate(Experiment, _without_nulls(data), chain)
+
+
+def read_mfcc_conf(path: Path) -> MfccSettings:
+    """Lines of --name=value, as compute-mfcc-feats takes them. Options left out have our defaults, not Kaldi's."""
+    options = {}
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if not (line := line.partition("#")[0].strip()):
+            continue
+        option, equals, value = (part.strip() for part in line.partition("="))
+        name = option.removeprefix("--").replace("-", "_")
+        if not (option.startswith("--") and equals):
+            raise UserError(f"{path}:{number}: expected --name=value")
+        if name not in FIXED_MFCC_OPTIONS:
+            options[name] = value
+        elif value.lower().removesuffix(".0") != FIXED_MFCC_OPTIONS[name]:
+            raise UserError(f"{path}:{number}: {option} must be {FIXED_MFCC_OPTIONS[name]}")
+    try:
+        return validate(MfccSettings, options, [])
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from None
+
+
+def _find(name: object, beside: Path, shipped: Path, asked_by: str) -> Path:
+    """A file relative to `beside` if the name has a YAML suffix, or else one of those shipped."""
+    if isinstance(name, str) and name.lower().endswith((".yaml", ".yml")):
+        path = beside / Path(name).expanduser()
+        if not path.is_file():
+            raise UserError(f"{asked_by}: {path}: no such file")
+        return path
+    names = sorted(path.stem for path in shipped.glob("*.yaml"))
+    if name not in names:
+        raise UserError(f"{asked_by}: '{name}' is neither a .yaml file nor one of {', '.join(names)}")
+    return shipped / f"{name}.yaml"
+
+
+def _with_files_found(data: dict[str, Any], path: Path, conf: Path) -> dict[str, Any]:
+    """Paths are relative to the file that names them, so they are settled before files are merged."""
+
+    def beside(name: Any) -> Any:
+        return str((path.parent / Path(name).expanduser()).resolve()) if isinstance(name, str) and name not in NULLS else name
+
+    if "grammar" in data:
+        data["grammar"] = str(_find(data["grammar"], path.parent, conf / "grammars", f"{path}: grammar"))
+    if "published" in data:
+        data["published"] = beside(data["published"])
+    if isinstance(data.get("sources"), dict):
+        data["sources"] = {option: beside(name) for option, name in data["sources"].items()}
+    if isinstance(data.get("features"), dict):
+        for name, features in data["features"].items():
+            if isinstance(features, dict) and isinstance(features.get("kaldi_config"), str):
+                defaults = read_mfcc_conf(Path(beside(features.pop("kaldi_config"))))
+                data["features"][name] = defaults.model_dump() | features
+    return data
+
+
+def _merged(base: Any, changes: Any) -> Any:
+    """Key by key, except that a part of another `kind` replaces the old one whole."""
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    if changes.get("kind", base.get("kind")) != base.get("kind", changes.get("kind")):
+        return changes
+    return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
+
+
+def _without_nulls(data: Any) -> Any:
+    """A key with no value, or with `null`, takes back what an extended file set."""
+    if not isinstance(data, dict):
+        return data
+    return {key: _without_nulls(value) for key, value in data.items() if value not in NULLS}

@@ -1,0 +1,85 @@
+"""Viterbi training and talker adaptation of diagonal GMM-HMMs with Kaldi's programs."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from binaural_asr.arrays import Real
+from binaural_asr.kaldi.alignment import Transcripts, align, feed_matrices, training_folder
+from binaural_asr.kaldi.gmm_files import read_gmms, write_gmms
+from binaural_asr.kaldi.programs import Feed, run
+from binaural_asr.models.gaussians import DiagonalGmms
+from binaural_asr.models.topology import Topology
+from binaural_asr.settings.models import KaldiGmmSettings
+
+FeatureSource = Callable[[], Iterator[Real]]
+"""Gives the standardised features afresh for each pass, in the transcripts' order, so they need not fit in memory."""
+
+
+def train_gmms(
+    out: Path,
+    lang: Path,
+    topology: Topology,
+    transcripts: Transcripts,
+    features: FeatureSource,
+    settings: KaldiGmmSettings,
+) -> None:
+    """From a flat start to final.mdl and tree, doubling the Gaussians of every state on the way."""
+    shape = topology.size, 1, next(features()).shape[1]
+    flat = DiagonalGmms(np.ones(shape[:2]), np.zeros(shape), np.ones(shape))
+    write_gmms(out, topology, np.full(topology.size, 0.75), flat)
+    with training_folder(out, lang, topology, transcripts) as folder:
+        trainer = _Trainer(folder, list(transcripts), features, settings.variance_floor)
+        equal = run(folder, "align-equal-compiled ark:graphs.fsts ark:- ark,t:-", stdin=trainer.feed())
+        trainer.reestimate(equal)
+        for _ in range(settings.flat_start_iterations):
+            trainer.reestimate(alignments := trainer.align())
+        gaussians = 1
+        while gaussians < settings.gaussians:
+            gaussians = min(2 * gaussians, settings.gaussians)
+            equally = f"--mix-up={gaussians * topology.size} --power=0 --min-count=0 --perturb-factor=0.1"
+            run(folder, f"gmm-mixup {equally} final.mdl final.occs final.mdl")
+            for _ in range(settings.iterations_per_split - 1):
+                trainer.reestimate(alignments)
+            trainer.reestimate(alignments := trainer.align())
+
+
+def adapt_gmms(
+    out: Path,
+    lang: Path,
+    topology: Topology,
+    transcripts: Transcripts,
+    features: FeatureSource,
+    settings: KaldiGmmSettings,
+) -> None:
+    """Move the means and weights of out/final.mdl toward one talker, as far as their data bears out (MAP)."""
+    with training_folder(out, lang, topology, transcripts) as folder:
+        trainer = _Trainer(folder, list(transcripts), features, settings.variance_floor)
+        shutil.copy(out / "final.mdl", folder / "prior.mdl")
+        weights = f"--mean-tau={settings.adaptation_frames} --weight-tau={settings.adaptation_frames}"
+        for _ in range(settings.adaptation_iterations):
+            trainer.accumulate(trainer.align())
+            run(folder, f"gmm-est-map --update-flags=mw {weights} prior.mdl final.acc final.mdl")
+
+
+class _Trainer:
+    def __init__(self, folder: Path, utterances: list[str], features: FeatureSource, variance_floor: float) -> None:
+        self.folder, self.utterances, self.features, self.variance_floor = folder, utterances, features, variance_floor
+
+    def feed(self) -> Feed:
+        return feed_matrices(zip(self.utterances, self.features(), strict=True))
+
+    def align(self) -> bytes:
+        likelihoods = map(read_gmms(self.folder).log_likelihoods, self.features())
+        return align(self.folder, zip(self.utterances, likelihoods, strict=True), len(self.utterances))
+
+    def accumulate(self, alignments: bytes) -> None:
+        (self.folder / "ali").write_bytes(alignments)
+        run(self.folder, "gmm-acc-stats-ali final.mdl ark:- ark,s,cs:ali final.acc", stdin=self.feed())
+
+    def reestimate(self, alignments: bytes) -> None:
+        self.accumulate(alignments)
+        options = f"--min-variance={self.variance_floor} --min-gaussian-occupancy=3 --remove-low-count-gaussians=false"
+        run(self.folder, f"gmm-est {options} --write-occs=final.occs final.mdl final.acc final.mdl")

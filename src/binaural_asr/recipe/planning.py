@@ -1,0 +1,209 @@
+"""From an experiment's rows to the tasks that make them. Work that rows share becomes one task."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from binaural_asr.corpora.inputs import input_files
+from binaural_asr.errors import UserError
+from binaural_asr.io.config import read_grammar
+from binaural_asr.recipe import steps
+from binaural_asr.recipe.fingerprints import code_digest, digest, files_digest, versions
+from binaural_asr.recipe.steps import Step, Task
+from binaural_asr.settings.corpora import check_sources
+from binaural_asr.settings.experiment import ORACLE, Experiment, Fusion, Recogniser
+from binaural_asr.settings.front_ends import BinauralMaskSettings, UncertaintySettings, UnprocessedSettings
+from binaural_asr.settings.tracking import MvdrSettings
+
+SETS = "devel", "test"
+UNSTORED_SET = "mixed"
+"""Its enhanced audio would be 60 hours for the whole challenge, so it goes straight to features."""
+RESERVED_NAMES = "front_ends", "log", "models", "results", "tracks", "plan.json"
+
+
+def make_task(stage: int, step: Step, output: Path, needs: Iterable[Task] = (), outside: object = None) -> Task:
+    """`outside` stands for whatever the step reads that no task makes."""
+    keys = {task.output: task.key for task in needs}
+    code = code_digest(f"recipe.stages.{step.module}"), code_digest("recipe.execution")
+    key = digest(step.model_dump_json(), str(output), list(keys.values()), outside, code, versions())
+    return Task(stage=stage, step=step, output=output, needs=tuple(keys), key=key)
+
+
+def chosen_rows(experiment: Experiment, systems: str) -> list[str]:
+    """The rows that --systems names and those that they fuse, in the experiment's order."""
+    rows = experiment.systems
+    if systems == "all":
+        return list(rows)
+    names = [name.strip() for name in systems.split(",") if name.strip()]
+    names = names or [name for name, row in rows.items() if not row.on_request]
+    for name in names:
+        if name not in rows:
+            raise UserError(f"--systems: there is no row '{name}'; choose from all, {', '.join(rows)}")
+        names += (member for member in getattr(rows[name], "fuse", ()) if member not in names)
+    return [name for name in rows if name in names]
+
+
+class Planner:
+    """Each method returns the task that makes one thing, and plans what that needs first."""
+
+    def __init__(self, experiment: Experiment, name: str, work_dir: Path) -> None:
+        check_sources(experiment.corpus, experiment.sources)
+        self.experiment, self.name = experiment, name
+        self.data, self.exp = work_dir / "data" / name, work_dir / "exp" / name
+        grammar = read_grammar(experiment.grammar)
+        self.grammar = grammar.model_copy(update={"sentences": experiment.sentences or grammar.sentences})
+        self.corpus_digest = files_digest(input_files(experiment.corpus, experiment.sources))
+        self.tasks: dict[Path, Task] = {}
+
+    def add(self, stage: int, step: Step, output: Path, *needs: Task | None, outside: object = None) -> Task:
+        if output not in self.tasks:
+            self.tasks[output] = make_task(stage, step, output, filter(None, needs), outside)
+        if self.tasks[output].step != step:
+            raise UserError(f"two parts of the experiment would both be made in {output}; rename one")
+        return self.tasks[output]
+
+    def part(self, part: str) -> Task:
+        experiment = self.experiment
+        step = steps.Prepare.model_validate(
+            {"part": part, "corpus": experiment.corpus, "sources": experiment.sources, "grammar": self.grammar}
+        )
+        return self.add(0, step, self.data / part, outside=self.corpus_digest)
+
+    def data_set(self, name: str) -> tuple[Task, Path]:
+        """`name` is devel, test or a training set."""
+        return (self.part(name), self.data / name) if name in SETS else (self.part("train"), self.data / "train" / name)
+
+    def require_training_set(self, name: str, row: str) -> None:
+        corpus, sources = self.experiment.corpus, self.experiment.sources
+        if name in (available := corpus.training_sets(sources) - {"noise", "dry"}):
+            return
+        if name in corpus.training_sets(sources.model_copy(update={"noise": Path()})):
+            raise UserError(
+                f"'{row}' needs background noise, to mix the training set '{name}': give --noise DIR, a folder of "
+                "two-ear recordings, or leave the row out with --systems"
+            )
+        raise UserError(f"'{row}' needs the training set '{name}', but this corpus has {', '.join(sorted(available))}")
+
+    def lang(self, model: str) -> Task:
+        shape = self.experiment.models[model].model_dump(include={"states_per_phoneme", "silence_states"})
+        return self.add(1, steps.MakeLang(grammar=self.grammar, **shape), self.data / f"lang_{model}")
+
+    def steering(self) -> Task:
+        step = steps.Steer(corpus=self.experiment.corpus, sources=self.experiment.sources)
+        return self.add(2, step, self.exp / "front_ends/steering", outside=self.corpus_digest)
+
+    def trained_front_end(self, name: str) -> Task | None:
+        settings = self.experiment.front_ends[name]
+        if isinstance(settings, BinauralMaskSettings):
+            source, mixtures = self.data_set("mixed")
+            step = steps.TrainMask(mixtures=mixtures, settings=settings)
+            return self.add(2, step, self.exp / "front_ends" / name, source)
+        return self.steering() if isinstance(settings, MvdrSettings) else None
+
+    def tracks(self, tracker: str, set_name: str) -> Task:
+        (source, data), steering = self.data_set(set_name), self.steering()
+        step = steps.Track(data=data, tracker=self.experiment.trackers[tracker], trained=steering.output)
+        return self.add(3, step, self.exp / "tracks" / tracker / set_name, source, steering)
+
+    def features(self, row: Recogniser, set_name: str) -> Task:
+        front_end, features = self.experiment.front_ends[row.front_end], self.experiment.features[row.features]
+        (source, data), trained = self.data_set(set_name), self.trained_front_end(row.front_end)
+        # Training scenes are always beamformed at the true angles.
+        tracker = row.tracker if set_name in SETS and row.tracker != ORACLE else None
+        tracks = self.tracks(tracker, set_name) if tracker else None
+        folder = self.data / "enhanced" / "_".join(filter(None, [row.front_end, tracker]))
+        output = self.data / "features" / f"{folder.name}_{row.features}" / set_name
+        listen = steps.Listen(data=data, front_end=front_end, trained=_output(trained), tracks=_output(tracks))
+        needs = [source, trained, tracks]
+        if set_name != UNSTORED_SET and not isinstance(front_end, UnprocessedSettings | UncertaintySettings):
+            needs = [self.add(3, steps.Enhance(**dict(listen)), folder / set_name, *needs)]
+            listen = steps.Listen(data=folder / set_name, front_end=UnprocessedSettings())
+        return self.add(4, steps.MakeFeatures(features=features, **dict(listen)), output, *needs)
+
+    def models(self, row: Recogniser) -> list[Task]:
+        """The talker-independent model or the folds', then the talkers' own if there are to be any."""
+        data, lang, model = self.features(row, row.train), self.lang(row.model), self.experiment.models[row.model]
+        folder = self.exp / "models" / "_".join([row.model, row.front_end, row.features, row.train])
+        step = steps.Train(data=data.output, lang=lang.output, grammar=self.grammar, model=model)
+        general = self.add(5, step, folder / "general", data, lang)
+        if model.talkers != "known":
+            return [general]
+        step = step.model_copy(update={"general": general.output})
+        return [general, self.add(5, step, folder / "talkers", data, lang, general)]
+
+    def system(self, name: str, row: Recogniser) -> Task:
+        self.require_training_set(row.train, name)
+        settings, lang = self.experiment.system(row), self.lang(row.model)
+        if isinstance(settings.front_end, BinauralMaskSettings):
+            self.require_training_set("mixed", name)
+        trained = [self.trained_front_end(row.front_end), self.steering() if settings.tracker else None]
+        made = [*filter(None, trained), *self.models(row)]
+        step = steps.Assemble(
+            settings=settings,
+            grammar=self.grammar,
+            channels=self.experiment.corpus.channels,
+            lang=lang.output,
+            folders=tuple(task.output for task in made),
+        )
+        return self.add(5, step, self.exp / name / "model", lang, *made)
+
+    def hypotheses(self, name: str) -> dict[str, tuple[Task, Path]]:
+        """For each set, the task that makes a row's hypotheses and their folder."""
+        row = self.experiment.systems[name]
+        if name in RESERVED_NAMES:
+            raise UserError(f"a row cannot be called '{name}': the recipe has a folder of that name")
+        if isinstance(row, Fusion):
+            members, devel = [self.hypotheses(member) for member in row.fuse], self.part("devel")
+            folders = tuple({set_name: member[set_name][1] for set_name in SETS} for member in members)
+            step = steps.Fuse(members=folders, devel=devel.output, grammar=self.grammar, settings=row.voting)
+            needs = [task for member in members for task, _ in member.values()]
+            fused = self.add(7, step, self.exp / name / "fused", devel, *needs)
+            return {set_name: (fused, fused.output / set_name) for set_name in SETS}
+        system, decoded = self.system(name, row), {}
+        for set_name in SETS:
+            data, output = self.features(row, set_name), self.exp / name / f"decode_{set_name}"
+            task = self.add(6, steps.Decode(system=system.output, data=data.output), output, system, data)
+            decoded[set_name] = task, output
+        return decoded
+
+    def results(self, names: list[str], command: str) -> Task:
+        experiment, parts = self.experiment, [self.part(part) for part in ("train", *SETS)]
+        rows = [self._scored_row(name, names) for name in names]
+        trackers = dict.fromkeys(row.tracker for row in rows if row.tracker)
+        step = steps.Score(
+            name=self.name,
+            grammar=self.grammar,
+            sets={name: self.data / name for name in SETS},
+            train=parts[0].output,
+            rows=tuple(rows),
+            tracks={tracker: {name: self.tracks(tracker, name).output for name in SETS} for tracker in trackers},
+            reference=experiment.reference if experiment.reference in names else None,
+            published=experiment.published,
+            versions=versions(),
+            command=command,
+        )
+        published = files_digest(filter(None, [experiment.published]))
+        return self.add(8, step, self.exp / "results", *self.tasks.values(), outside=published)
+
+    def _scored_row(self, name: str, chosen: list[str]) -> steps.ScoredRow:
+        row, hypotheses = self.experiment.systems[name], self.hypotheses(name)
+        scored = steps.ScoredRow(
+            name=name,
+            training_set=" and ".join(sorted(self._training_sets(name))),
+            method=row.method or name,
+            hypotheses={set_name: folder for set_name, (_, folder) in hypotheses.items()},
+        )
+        if isinstance(row, Fusion):
+            return scored.model_copy(update={"voting": hypotheses["devel"][0].output / "voting.json"})
+        if row.tracker in (None, ORACLE):
+            return scored
+        wanted = row.model_dump(include={"train", "front_end", "features", "model"}) | {"tracker": ORACLE}
+        twins = (other for other in chosen if wanted.items() <= self.experiment.systems[other].model_dump().items())
+        return scored.model_copy(update={"tracker": row.tracker, "oracle_row": next(twins, None)})
+
+    def _training_sets(self, name: str) -> set[str]:
+        row = self.experiment.systems[name]
+        return set().union(*map(self._training_sets, row.fuse)) if isinstance(row, Fusion) else {row.train}
+
+
+def _output(task: Task | None) -> Path | None:
+    return task.output if task else None

@@ -1,0 +1,24 @@
+"""Stage 5: a system's self-contained folder, copied together from what rows share."""
+
+from pathlib import Path
+
+from binaural_asr.io.datadir import read_table
+from binaural_asr.io.text import write_text
+from binaural_asr.recipe.stamps import copy_output
+from binaural_asr.recipe.steps import Assemble
+from binaural_asr.settings.systems import MANIFEST_FILE, Manifest
+
+
+def items(step: Assemble) -> list[None]:
+    return []
+
+
+def finish(step: Assemble, parts: list[Path], out: Path) -> None:
+    copy_output(step.lang, out / "lang")
+    for folder in step.folders:
+        copy_output(folder, out)
+    talkers = {talker: int(number) for talker, number in read_table(out / "spk2model").items()}
+    manifest = Manifest(settings=step.settings, grammar=step.grammar, channels=step.channels, talkers=talkers)
+    write_text(out / MANIFEST_FILE, manifest.model_dump_json(indent=1))
+    for name in "spk2model", "state_moments.npz":
+        (out / name).unlink(missing_ok=True)

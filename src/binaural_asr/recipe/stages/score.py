@@ -1,0 +1,66 @@
+"""Stage 8: scores, tables and plots."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from binaural_asr.io.datadir import read_data_dir, read_table
+from binaural_asr.io.hypotheses import read_hypotheses
+from binaural_asr.io.text import read_text, write_text
+from binaural_asr.recipe.steps import Score
+from binaural_asr.settings.fusion import Voting
+
+if TYPE_CHECKING:
+    from binaural_asr.spatial import Tracks
+
+
+def items(step: Score) -> list[None]:
+    return [None]
+
+
+def work(step: Score, item: None, number: int, out: Path) -> None:
+    from binaural_asr.report.experiment import ExperimentResults, Row
+    from binaural_asr.report.results import write_results
+
+    rows = [
+        Row(
+            name=row.name,
+            training=row.training_set,
+            method=row.method,
+            hypotheses={name: read_hypotheses(folder) for name, folder in row.hypotheses.items()},
+            oracle_row=row.oracle_row,
+            tracker=row.tracker,
+            note=Voting.model_validate_json(read_text(row.voting)).describe() if row.voting else "",
+            tuned_on_devel=bool(row.voting),
+        )
+        for row in step.rows
+    ]
+    parts = [json.loads(read_text(folder / "description.json")) for folder in [step.train, *step.sets.values()]]
+    corpus = parts[0] | {
+        "full_challenge": all(part["full_challenge"] for part in parts),
+        "notes": list(dict.fromkeys(note for part in parts for note in part["notes"])),
+    }
+    results = ExperimentResults(
+        name=step.name,
+        corpus=corpus,
+        grammar=step.grammar,
+        sets={name: read_data_dir(folder) for name, folder in step.sets.items()},
+        rows=rows,
+        reference_row=step.reference,
+        published=step.published,
+        true_tracks=_tracks(step.sets),
+        tracks={tracker: _tracks(folders) for tracker, folders in step.tracks.items()},
+        versions=step.versions,
+        command=step.command,
+    )
+    write_text(out / "table.txt", write_results(results, out).rstrip("\n") + "\n")
+
+
+def _tracks(folders: dict[str, Path]) -> dict[str, dict[str, "Tracks"]]:
+    from binaural_asr.io.tracks import read_tracks
+
+    tables = {name: folder / "tracks.scp" for name, folder in folders.items() if (folder / "tracks.scp").exists()}
+    return {
+        name: {utterance: read_tracks(Path(path)) for utterance, path in read_table(table).items()}
+        for name, table in tables.items()
+    }

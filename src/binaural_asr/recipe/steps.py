@@ -1,0 +1,187 @@
+"""What each step of the recipe is given. A step's `module`, in recipe.stages, does its work."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from binaural_asr.grammar import Grammar
+from binaural_asr.settings.base import Settings
+from binaural_asr.settings.corpora import CorpusSettings, Sources
+from binaural_asr.settings.features import FeatureSettings
+from binaural_asr.settings.front_ends import BinauralMaskSettings
+from binaural_asr.settings.fusion import FusionSettings
+from binaural_asr.settings.models import ModelSettings
+from binaural_asr.settings.systems import FrontEndSettings, SystemSettings
+from binaural_asr.settings.tracking import TrackerSettings
+
+
+class Prepare(Settings):
+    module: Literal["prepare"] = "prepare"
+    part: Literal["train", "devel", "test"]
+    corpus: CorpusSettings
+    sources: Sources
+    grammar: Grammar
+
+
+class MakeLang(Settings):
+    module: Literal["lang"] = "lang"
+    grammar: Grammar
+    states_per_phoneme: int
+    silence_states: int
+
+
+class TrainMask(Settings):
+    module: Literal["mask"] = "mask"
+    mixtures: Path
+    settings: BinauralMaskSettings
+
+
+class Steer(Settings):
+    module: Literal["steering"] = "steering"
+    corpus: CorpusSettings
+    sources: Sources
+
+
+class Track(Settings):
+    module: Literal["track"] = "track"
+    data: Path
+    tracker: TrackerSettings
+    trained: Path
+
+
+class Listen(Settings):
+    """A front end at work on a data directory."""
+
+    data: Path
+    front_end: FrontEndSettings
+    trained: Path | None = None
+    """The folder of what the front end has learned."""
+    tracks: Path | None = None
+    """A tracker's output; without it, a front end that needs tracks gets the true ones."""
+
+
+class Enhance(Listen):
+    module: Literal["enhance"] = "enhance"
+
+
+class MakeFeatures(Listen):
+    module: Literal["features"] = "features"
+    features: FeatureSettings
+
+
+class Train(Settings):
+    module: Literal["train"] = "train"
+    data: Path
+    lang: Path
+    grammar: Grammar
+    model: ModelSettings
+    general: Path | None = None
+    """The talker-independent model; with it, this step trains each talker's own."""
+
+
+class Assemble(Settings):
+    module: Literal["assemble"] = "assemble"
+    settings: SystemSettings
+    grammar: Grammar
+    channels: int
+    lang: Path
+    folders: tuple[Path, ...]
+    """Of the models, and of what the front end has learned."""
+
+
+class Align(Settings):
+    module: Literal["align"] = "align"
+    system: Path
+    data: Path
+
+
+class Decode(Settings):
+    module: Literal["decode"] = "decode"
+    system: Path
+    data: Path
+
+
+class Fuse(Settings):
+    module: Literal["fuse"] = "fuse"
+    members: tuple[dict[str, Path], ...]
+    """Each system's hypotheses of each set."""
+    devel: Path
+    grammar: Grammar
+    settings: FusionSettings
+
+
+class ScoredRow(Settings):
+    name: str
+    training_set: str
+    method: str
+    hypotheses: dict[str, Path]
+    tracker: str | None = None
+    oracle_row: str | None = None
+    voting: Path | None = None
+
+
+class Score(Settings):
+    module: Literal["score"] = "score"
+    name: str
+    grammar: Grammar
+    sets: dict[str, Path]
+    train: Path
+    rows: tuple[ScoredRow, ...]
+    tracks: dict[str, dict[str, Path]]
+    reference: str | None
+    published: Path | None
+    versions: dict[str, str]
+    command: str
+
+
+Step = Annotated[
+    Prepare
+    | MakeLang
+    | TrainMask
+    | Steer
+    | Track
+    | Enhance
+    | MakeFeatures
+    | Train
+    | Assemble
+    | Align
+    | Decode
+    | Fuse
+    | Score,
+    Field(discriminator="module"),
+]
+
+STAGES = (
+    "data and scenes",
+    "grammar and lang",
+    "train front ends",
+    "track and enhance",
+    "features",
+    "train models",
+    "decode",
+    "fuse",
+    "score and report",
+)
+
+
+class Task(Settings):
+    """A step, and the folder that it makes."""
+
+    stage: int
+    step: Step
+    output: Path
+    needs: tuple[Path, ...] = ()
+    """The outputs of other tasks."""
+    key: str
+    """A digest of all that the output depends on."""
+
+
+class Plan(Settings):
+    """The tasks of one run, each after those that it needs."""
+
+    folder: Path
+    tasks: tuple[Task, ...]
+    redo_from: int | None = None
+    """The stage from which even current outputs are made again."""
+    resume_command: str = ""

@@ -1,0 +1,101 @@
+"""An experiment file: a corpus, a grammar, named parts, and the rows made of them."""
+
+from collections.abc import Iterable, Mapping
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Discriminator, Field, Tag, model_validator
+
+from binaural_asr.settings.base import Name, Settings
+from binaural_asr.settings.corpora import CorpusSettings, MovingTalkers, Sources
+from binaural_asr.settings.features import FeatureSettings
+from binaural_asr.settings.fusion import FusionSettings
+from binaural_asr.settings.models import ModelSettings
+from binaural_asr.settings.systems import FrontEndSettings, SystemSettings
+from binaural_asr.settings.tracking import MvdrSettings, TrackerSettings
+
+ORACLE = "oracle"
+"""The tracker that stands for the true tracks."""
+
+
+class Row(Settings):
+    method: str | None = Field(default=None, max_length=100)
+    """The row's label in the tables."""
+    on_request: bool = False
+    """Left out unless --systems names it."""
+
+
+class Recogniser(Row):
+    train: Name
+    """The training set."""
+    front_end: Name
+    tracker: Name | None = None
+    features: Name
+    model: Name
+
+
+class Fusion(Row):
+    fuse: tuple[Name, ...] = Field(min_length=2, max_length=50)
+    voting: FusionSettings = FusionSettings()
+
+
+def _row_kind(row: Any) -> str:
+    return "fusion" if isinstance(row, Fusion) or (isinstance(row, dict) and "fuse" in row) else "recogniser"
+
+
+AnyRow = Annotated[Annotated[Recogniser, Tag("recogniser")] | Annotated[Fusion, Tag("fusion")], Discriminator(_row_kind)]
+
+
+class Experiment(Settings):
+    corpus: CorpusSettings
+    sources: Sources = Sources()
+    grammar: Path
+    sentences: int | None = Field(default=None, ge=1, le=10)
+    """In each utterance, in place of the grammar's own number."""
+    front_ends: dict[Name, FrontEndSettings]
+    trackers: dict[Name, TrackerSettings] = Field(default_factory=dict)
+    features: dict[Name, FeatureSettings]
+    models: dict[Name, ModelSettings]
+    systems: dict[Name, AnyRow] = Field(min_length=1, max_length=200)
+    reference: Name | None = None
+    """The row that the others are compared with."""
+    published: Path | None = None
+    """A table of published figures to show beside ours."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _require("reference", self.reference, self.systems)
+        for name, row in self.systems.items():
+            if isinstance(row, Fusion):
+                for member in row.fuse:
+                    _require(f"systems.{name}.fuse", member, self.systems)
+                continue
+            _require(f"systems.{name}.front_end", row.front_end, self.front_ends)
+            _require(f"systems.{name}.tracker", row.tracker, [*self.trackers, ORACLE])
+            _require(f"systems.{name}.features", row.features, self.features)
+            _require(f"systems.{name}.model", row.model, self.models)
+            is_steered = isinstance(self.front_ends[row.front_end], MvdrSettings)
+            if is_steered and not row.tracker:
+                raise ValueError(f"systems.{name}: an mvdr front end needs a tracker, or 'tracker: {ORACLE}'")
+            if row.tracker and not isinstance(self.corpus, MovingTalkers):
+                raise ValueError(f"systems.{name}: a tracker needs a corpus of moving talkers")
+            self.system(row)
+        try:
+            TopologicalSorter({name: getattr(row, "fuse", ()) for name, row in self.systems.items()}).prepare()
+        except CycleError as error:
+            raise ValueError(f"these rows fuse each other: {', '.join(error.args[1][1:])}") from None
+        return self
+
+    def system(self, row: Recogniser) -> SystemSettings:
+        return SystemSettings(
+            front_end=self.front_ends[row.front_end],
+            tracker=None if row.tracker in (None, ORACLE) else self.trackers[str(row.tracker)],
+            features=self.features[row.features],
+            model=self.models[row.model],
+        )
+
+
+def _require(key: str, name: str | None, known: Mapping[str, object] | Iterable[str]) -> None:
+    if name is not None and name not in known:
+        raise ValueError(f"{key}: '{name}' is not defined; choose from {', '.join(known)}")

@@ -1,0 +1,52 @@
+"""A system is a row of configuration."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from binaural_asr.grammar import Grammar
+from binaural_asr.settings.base import Settings
+from binaural_asr.settings.features import FeatureSettings, MfccSettings
+from binaural_asr.settings.front_ends import (
+    BinauralMaskSettings,
+    DelayAndSumSettings,
+    UncertaintySettings,
+    UnprocessedSettings,
+)
+from binaural_asr.settings.models import ModelSettings
+from binaural_asr.settings.tracking import MvdrSettings, TrackerSettings
+
+MANIFEST_FILE = "system.json"
+FORMAT_VERSION = 1
+
+FrontEndSettings = Annotated[
+    UnprocessedSettings | BinauralMaskSettings | DelayAndSumSettings | UncertaintySettings | MvdrSettings,
+    Field(discriminator="kind"),
+]
+
+
+class SystemSettings(Settings):
+    """Everything between the microphones and the words."""
+
+    front_end: FrontEndSettings
+    tracker: TrackerSettings | None = None
+    """None where the front end needs no tracks, or is given the true ones."""
+    features: FeatureSettings
+    model: ModelSettings
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if isinstance(self.front_end, UncertaintySettings) and not isinstance(self.features, MfccSettings):
+            raise ValueError("uncertainty is propagated to MFCCs only")
+        return self
+
+
+class Manifest(Settings):
+    """What system.json holds."""
+
+    format_version: Literal[1] = 1
+    settings: SystemSettings
+    grammar: Grammar
+    channels: int
+    talkers: dict[str, int]
+    """The number of each talker's folder under models/. Any other talker gets the model at the top."""

@@ -1,0 +1,35 @@
+"""One acoustic model's folder: final.mdl, tree and HCLG.fst as Kaldi keeps them, and final.mat for the features."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from binaural_asr.arrays import Real
+from binaural_asr.io.ark import load_matrix
+from binaural_asr.kaldi.alignment import align, training_folder
+from binaural_asr.kaldi.decoding import Decoder
+from binaural_asr.kaldi.gmm_files import read_gmms
+from binaural_asr.models.gaussians import extended
+from binaural_asr.models.topology import Topology
+from binaural_asr.settings.models import ModelSettings
+from binaural_asr.words import Hypothesis
+
+
+class AcousticModel:
+    def __init__(self, folder: Path, lang: Path, topology: Topology, settings: ModelSettings) -> None:
+        self.transform = load_matrix(folder / "final.mat")
+        self.gmms = read_gmms(folder)
+        self.decoder = Decoder(folder, lang, topology, settings)
+
+    def log_likelihoods(self, features: Real) -> Real:
+        """(frames, dimensions) to (frames, states)."""
+        return self.gmms.log_likelihoods(extended(features) @ self.transform.T)
+
+    def decode(self, features: Iterable[tuple[str, Real]]) -> tuple[bytes, dict[str, Hypothesis]]:
+        """A Kaldi archive of lattices, and each utterance's words."""
+        return self.decoder.decode((utterance, self.log_likelihoods(values)) for utterance, values in features)
+
+    def align(self, transcripts: Mapping[str, Sequence[str]], features: Iterable[tuple[str, Real]]) -> bytes:
+        """A Kaldi text archive of transition ids. Transcripts and features are in the same, sorted order."""
+        with training_folder(self.decoder.folder, self.decoder.lang, self.decoder.topology, transcripts) as scratch:
+            likelihoods = ((utterance, self.log_likelihoods(values)) for utterance, values in features)
+            return align(scratch, likelihoods, len(transcripts))

@@ -1,0 +1,109 @@
+"""Training one acoustic model's folder, with either trainer."""
+
+import logging
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from binaural_asr.arrays import Real
+from binaural_asr.errors import UserError
+from binaural_asr.io.ark import load_matrix, read_matrices, save_matrix
+from binaural_asr.io.datadir import Tables
+from binaural_asr.io.stored_arrays import load_arrays, save_arrays
+from binaural_asr.kaldi.alignment import Transcripts
+from binaural_asr.kaldi.gmm_files import write_gmms
+from binaural_asr.kaldi.lang import make_graph
+from binaural_asr.kaldi.training import adapt_gmms, train_gmms
+from binaural_asr.models.gaussians import DiagonalGmms
+from binaural_asr.models.topology import Topology
+from binaural_asr.settings.models import JasperSettings, KaldiGmmSettings, ModelSettings
+
+log = logging.getLogger(__name__)
+
+STATE_MOMENTS_FILE = "state_moments.npz"
+
+
+def train_model(
+    out: Path,
+    lang: Path,
+    topology: Topology,
+    settings: ModelSettings,
+    tables: Tables,
+    utterances: list[str],
+    general: Path | None = None,
+) -> None:
+    """Train on these utterances of a data directory. `general` is the talker-independent model to lean on, if any."""
+    transcripts = {}
+    for utterance in sorted(utterances):
+        words, frames = tables["text"][utterance].split(), int(tables["utt2num_frames"][utterance])
+        if frames >= (states := len(topology.chain(words))):
+            transcripts[utterance] = words
+        else:
+            log.warning("%s is left out of training: %d frames cannot pass through %d states", utterance, frames, states)
+    if 2 * len(transcripts) < len(utterances):
+        raise UserError(
+            f"{len(utterances) - len(transcripts)} of {len(utterances)} training utterances have fewer frames than "
+            "their words have states; lower states_per_phoneme or the grammar's phoneme counts"
+        )
+    entries = [tables["feats.scp"][utterance] for utterance in transcripts]
+    out.mkdir(parents=True, exist_ok=True)
+    if isinstance(settings, JasperSettings):
+        _train_jasper(out, topology, settings, transcripts, entries, general)
+    else:
+        _train_with_kaldi(out, lang, topology, settings, transcripts, entries, general)
+    (out / "HCLG.fst").write_bytes(make_graph(lang, out, settings.acoustic_scale))
+
+
+def _train_jasper(
+    out: Path,
+    topology: Topology,
+    settings: JasperSettings,
+    transcripts: Transcripts,
+    entries: list[str],
+    general: Path | None,
+) -> None:
+    from binaural_asr.models.jasper import train_jasper
+
+    prior = load_arrays(general / STATE_MOMENTS_FILE, "moments")[0] if general else None
+    chains = [topology.chain(words) for words in transcripts.values()]
+    model = train_jasper(list(read_matrices(entries)), chains, topology.size, settings, prior)
+    mixtures = model.mixtures
+    write_gmms(out, topology, model.self_loops, DiagonalGmms(mixtures.weights, mixtures.means, mixtures.variances))
+    save_matrix(out / "final.mat", model.transform.astype(np.float32))
+    if settings.talkers == "known" and not general:
+        save_arrays(out / STATE_MOMENTS_FILE, moments=model.state_moments)
+
+
+def _train_with_kaldi(
+    out: Path,
+    lang: Path,
+    topology: Topology,
+    settings: KaldiGmmSettings,
+    transcripts: Transcripts,
+    entries: list[str],
+    general: Path | None,
+) -> None:
+    if general:
+        for name in "final.mdl", "final.mat", "tree":
+            shutil.copy(general / name, out)
+    else:
+        save_matrix(out / "final.mat", _standardising(entries))
+    transform = load_matrix(out / "final.mat")
+    scale, offset = transform.diagonal().copy(), transform[:, -1].copy()
+
+    def features() -> Iterator[Real]:
+        return (values * scale + offset for values in read_matrices(entries))
+
+    (adapt_gmms if general else train_gmms)(out, lang, topology, transcripts, features, settings)
+
+
+def _standardising(entries: list[str]) -> Real:
+    """Kaldi's variance floor is one number for all dimensions, so each is given unit variance."""
+    count, total, squares = sum(
+        np.stack([np.ones_like(values), values, values**2]).sum(axis=1).astype(float)
+        for values in read_matrices(entries)
+    )
+    scale = 1 / np.sqrt(np.maximum(squares / count - (total / count) ** 2, 1e-8))
+    return np.c_[np.diag(scale), -scale * total / count].astype(np.float32)
