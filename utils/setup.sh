@@ -81,12 +81,25 @@ pip_install() {
     fail "pip failed; for machines with no network, see docs/install.md"
 }
 
+# An editable install names the checkout in a .pth file, which Python reads in the locale's encoding. Under path.sh's
+# LC_ALL=C, one non-ASCII letter in that path would keep Python from starting.
+make_pth_ascii() {
+  "$base_python" - "$tools/venv" <<'PYTHON'
+import pathlib, sys
+for pth in pathlib.Path(sys.argv[1]).glob("lib/*/site-packages/*binaural_asr*.pth"):
+    folder = pth.read_bytes().strip()
+    if not folder.isascii():
+        pth.write_text(f"import os, sys; sys.path.append(os.fsdecode({folder!r}))\n")
+PYTHON
+}
+
 install_packages() {
   local extra list=
   echo "Installing Python packages (${missing_extras[*]})" >&2
   if is_checkout; then
     for extra in "${missing_extras[@]}"; do [[ $extra == base ]] || list+=${list:+,}$extra; done
     pip_install --constraint constraints.txt --editable ".${list:+[$list]}"
+    make_pth_ascii
   elif ! "$python" -c 'import torch' 2>/dev/null; then
     pip_install "$torch_spec"
   fi
@@ -125,6 +138,7 @@ if $new_venv; then
   "$base_python" -m venv "$tools/venv" || fail "could not make a virtual environment; on Debian, install python3-venv"
 fi
 
+make_pth_ascii # In case the last set-up stopped just short of it.
 trap wait EXIT
 if [[ ${#conda_specs[@]} -gt 0 ]]; then
   if is_checkout; then pip_install --constraint constraints.txt py-rattler; fi

@@ -1,7 +1,8 @@
-"""path.sh, and what utils/setup.sh does short of downloading."""
+"""path.sh and utils/setup.sh."""
 
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -54,3 +55,21 @@ def test_a_kaldi_root_without_kaldi_is_refused(root, tmp_path, monkeypatch):
     reply = subprocess.run([root / "utils/setup.sh"], capture_output=True, text=True)
     assert reply.returncode == 1
     assert "build Kaldi there, or unset KALDI_ROOT" in reply.stderr
+
+
+@pytest.mark.slow
+def test_two_set_ups_at_once_in_a_fresh_checkout_with_an_awkward_name(root, tmp_path, monkeypatch):
+    """Downloads the Python packages and Kaldi."""
+    checkout = tmp_path / "my récipe"
+    shutil.copytree(root, checkout, ignore=shutil.ignore_patterns(".*", "tools", "data", "exp"))
+    monkeypatch.setenv("PYTHON", sys.executable)
+    monkeypatch.delenv("KALDI_ROOT", raising=False)
+    both = [subprocess.Popen([checkout / "utils/setup.sh"], stderr=subprocess.PIPE, text=True) for _ in range(2)]
+    messages = "".join(process.communicate()[1] for process in both)
+    assert [process.returncode for process in both] == [0, 0], messages
+    assert messages.count("Making tools/venv") == 1
+
+    line = ". ./path.sh && binaural-asr doctor && python -c 'import binaural_asr; print(binaural_asr.__file__)'"
+    output = subprocess.check_output(["bash", "-c", line], cwd=checkout, env={"PATH": SYSTEM_PATH}, text=True)
+    assert f"{checkout}/tools/kaldi/bin" in output
+    assert f"{checkout}/src/binaural_asr" in output
