@@ -25,3 +25,4 @@ unset _path_folder
 export PATH LC_ALL=C PYTHONUTF8=1 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
 export PYTHONPYCACHEPREFIX="$recipe_root/tools/cache/python" NUMBA_CACHE_DIR="$recipe_root/tools/cache/numba"
 export MPLCONFIGDIR="$recipe_root/tools/cache/matplotlib"
+unset PYTHONDONTWRITEBYTECODE # The cache above starts empty, so without it every job would compile NumPy anew.
