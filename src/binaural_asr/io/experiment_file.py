@@ -1,5 +1,6 @@
 """Experiment files, which extend each other, and the Kaldi option file that they take MFCC settings from."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -73,7 +74,11 @@ def _with_files_found(data: dict[str, Any], path: Path, conf: Path) -> dict[str,
     """Paths are relative to the file that names them, so they are settled before files are merged."""
 
     def beside(name: Any) -> Any:
-        return str((path.parent / Path(name).expanduser()).resolve()) if isinstance(name, str) and name not in NULLS else name
+        return (
+            str((path.parent / Path(name).expanduser()).resolve())
+            if isinstance(name, str) and name not in NULLS
+            else name
+        )
 
     if "grammar" in data:
         data["grammar"] = str(_find(data["grammar"], path.parent, conf / "grammars", f"{path}: grammar"))
@@ -86,7 +91,26 @@ def _with_files_found(data: dict[str, Any], path: Path, conf: Path) -> dict[str,
             if isinstance(features, dict) and isinstance(features.get("kaldi_config"), str):
                 defaults = read_mfcc_conf(Path(beside(features.pop("kaldi_config"))))
                 data["features"][name] = defaults.model_dump() | features
+    if isinstance(data.get("front_ends"), dict):
+        for front_end in data["front_ends"].values():
+            if isinstance(front_end, dict) and ("function" in front_end or "command" in front_end):
+                front_end.setdefault("kind", "function" if "function" in front_end else "command")
+                front_end["folder"] = beside(front_end.get("folder", "."))
+            if isinstance(front_end, dict) and "options" in front_end:
+                front_end["options"] = _typed(front_end["options"])
     return data
+
+
+def _typed(value: Any) -> Any:
+    """Our settings know their types; a user's function gets numbers and booleans wherever the text reads as one."""
+    if isinstance(value, dict):
+        return {key: _typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_typed(item) for item in value]
+    for kind in int, float:
+        with suppress(ValueError):
+            return kind(value)
+    return {"true": True, "false": False}.get(value.lower(), value)
 
 
 def _merged(base: Any, changes: Any) -> Any:

@@ -76,7 +76,9 @@ def _run(folder: Path, argv: list[str], stdin: bytes | Feed) -> bytes:
         lines = messages.read().decode(errors="replace").splitlines()
         if process.returncode:
             causes = [line for line in lines if line.startswith(("ERROR", "FATAL"))] or lines
-            raise UserError("\n".join([f"{argv[0]} failed with status {process.returncode} in {folder}:", *causes[-5:]]))
+            raise UserError(
+                "\n".join([f"{argv[0]} failed with status {process.returncode} in {folder}:", *causes[-5:]])
+            )
         log.debug("%s", "\n".join(lines[-2:]))
         output.seek(0)
         return output.read()

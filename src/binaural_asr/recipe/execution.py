@@ -54,7 +54,9 @@ def _run_jobs(queue: Queue, parts: list[Path], cmd: str, jobs: int, log: Path) -
     shape, is_terminal = "  {bar:30} {n}/{total} parts, {elapsed}", sys.stderr.isatty()
     with (
         tempfile.TemporaryDirectory(prefix=".queue.", dir=log.parent, ignore_cleanup_errors=True) as folder,
-        tqdm(total=len(parts), bar_format=shape, delay=0.5 if is_terminal else 30, mininterval=0.2 if is_terminal else 30) as progress,
+        tqdm(
+            total=len(parts), bar_format=shape, delay=0.5 if is_terminal else 30, mininterval=0.2 if is_terminal else 30
+        ) as progress,
     ):
 
         def count_parts() -> None:

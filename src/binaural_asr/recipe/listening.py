@@ -8,7 +8,6 @@ from binaural_asr.corpora.sets import open_set
 from binaural_asr.io.datadir import read_table
 from binaural_asr.io.tracks import read_tracks
 from binaural_asr.recipe.steps import Listen
-from binaural_asr.settings.tracking import MvdrSettings
 from binaural_asr.spatial import Context
 
 
@@ -21,9 +20,9 @@ def recordings(data: Path, utterances: list[str]) -> Iterator[tuple[str, Audio, 
 
 
 def with_context(step: Listen, utterances: list[str]) -> Iterator[tuple[str, Audio, Context]]:
-    """True tracks reach a front end only where it needs tracks and the row names no tracker."""
+    """True tracks reach a front end only in oracle rows and in training."""
     tracked = read_table(step.tracks / "tracks.scp") if step.tracks else None
-    oracle = open_set(step.data) if isinstance(step.front_end, MvdrSettings) else None
+    oracle = open_set(step.data) if step.oracle else None
     for utterance, audio, start_azimuth_deg in recordings(step.data, utterances):
         if tracked:
             tracks = read_tracks(Path(tracked[utterance]))

@@ -8,10 +8,12 @@ from binaural_asr.errors import UserError
 from binaural_asr.io.config import read_grammar
 from binaural_asr.recipe import steps
 from binaural_asr.recipe.fingerprints import code_digest, digest, files_digest, versions
+from binaural_asr.recipe.stages.plugin import plugin_digest
 from binaural_asr.recipe.steps import Step, Task
 from binaural_asr.settings.corpora import check_sources
 from binaural_asr.settings.experiment import ORACLE, Experiment, Fusion, Recogniser
 from binaural_asr.settings.front_ends import BinauralMaskSettings, UncertaintySettings, UnprocessedSettings
+from binaural_asr.settings.plugins import CommandSettings, FunctionSettings
 from binaural_asr.settings.tracking import MvdrSettings
 
 SETS = "devel", "test"
@@ -97,6 +99,11 @@ class Planner:
             source, mixtures = self.data_set("mixed")
             step = steps.TrainMask(mixtures=mixtures, settings=settings)
             return self.add(2, step, self.exp / "front_ends" / name, source)
+        if isinstance(settings, FunctionSettings | CommandSettings):
+            output = self.exp / "front_ends" / name
+            return self.tasks.get(output) or self.add(
+                2, steps.CopyPlugin(settings=settings), output, outside=plugin_digest(settings)
+            )
         return self.steering() if isinstance(settings, MvdrSettings) else None
 
     def tracks(self, tracker: str, set_name: str) -> Task:
@@ -110,9 +117,15 @@ class Planner:
         # Training scenes are always beamformed at the true angles.
         tracker = row.tracker if set_name in SETS and row.tracker != ORACLE else None
         tracks = self.tracks(tracker, set_name) if tracker else None
-        folder = self.data / "enhanced" / "_".join(filter(None, [row.front_end, tracker]))
+        folder = self.data / "enhanced" / "_".join(filter(None, [row.front_end, tracker or (row.tracker and ORACLE)]))
         output = self.data / "features" / f"{folder.name}_{row.features}" / set_name
-        listen = steps.Listen(data=data, front_end=front_end, trained=_output(trained), tracks=_output(tracks))
+        listen = steps.Listen(
+            data=data,
+            front_end=front_end,
+            trained=_output(trained),
+            tracks=_output(tracks),
+            oracle=bool(row.tracker and not tracker),
+        )
         needs = [source, trained, tracks]
         if set_name != UNSTORED_SET and not isinstance(front_end, UnprocessedSettings | UncertaintySettings):
             needs = [self.add(3, steps.Enhance(**dict(listen)), folder / set_name, *needs)]
@@ -122,7 +135,7 @@ class Planner:
     def models(self, row: Recogniser) -> list[Task]:
         """The talker-independent model or the folds', then the talkers' own if there are to be any."""
         data, lang, model = self.features(row, row.train), self.lang(row.model), self.experiment.models[row.model]
-        folder = self.exp / "models" / "_".join([row.model, row.front_end, row.features, row.train])
+        folder = self.exp / "models" / "_".join([row.model, data.output.parent.name, row.train])
         step = steps.Train(data=data.output, lang=lang.output, grammar=self.grammar, model=model)
         general = self.add(5, step, folder / "general", data, lang)
         if model.talkers != "known":

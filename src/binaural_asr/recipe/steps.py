@@ -11,8 +11,8 @@ from binaural_asr.settings.corpora import CorpusSettings, Sources
 from binaural_asr.settings.features import FeatureSettings
 from binaural_asr.settings.front_ends import BinauralMaskSettings
 from binaural_asr.settings.fusion import FusionSettings
-from binaural_asr.settings.models import ModelSettings
-from binaural_asr.settings.systems import FrontEndSettings, SystemSettings
+from binaural_asr.settings.plugins import CommandSettings, FunctionSettings
+from binaural_asr.settings.systems import FrontEndSettings, ModelSettings, SystemSettings
 from binaural_asr.settings.tracking import TrackerSettings
 
 
@@ -37,6 +37,11 @@ class TrainMask(Settings):
     settings: BinauralMaskSettings
 
 
+class CopyPlugin(Settings):
+    module: Literal["plugin"] = "plugin"
+    settings: FunctionSettings | CommandSettings
+
+
 class Steer(Settings):
     module: Literal["steering"] = "steering"
     corpus: CorpusSettings
@@ -58,7 +63,9 @@ class Listen(Settings):
     trained: Path | None = None
     """The folder of what the front end has learned."""
     tracks: Path | None = None
-    """A tracker's output; without it, a front end that needs tracks gets the true ones."""
+    """A tracker's output."""
+    oracle: bool = False
+    """Give the front end the true tracks."""
 
 
 class Enhance(Listen):
@@ -139,6 +146,7 @@ Step = Annotated[
     Prepare
     | MakeLang
     | TrainMask
+    | CopyPlugin
     | Steer
     | Track
     | Enhance

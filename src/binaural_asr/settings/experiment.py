@@ -11,8 +11,7 @@ from binaural_asr.settings.base import Name, Settings
 from binaural_asr.settings.corpora import CorpusSettings, MovingTalkers, Sources
 from binaural_asr.settings.features import FeatureSettings
 from binaural_asr.settings.fusion import FusionSettings
-from binaural_asr.settings.models import ModelSettings
-from binaural_asr.settings.systems import FrontEndSettings, SystemSettings
+from binaural_asr.settings.systems import FrontEndSettings, ModelSettings, SystemSettings
 from binaural_asr.settings.tracking import MvdrSettings, TrackerSettings
 
 ORACLE = "oracle"
@@ -44,7 +43,9 @@ def _row_kind(row: Any) -> str:
     return "fusion" if isinstance(row, Fusion) or (isinstance(row, dict) and "fuse" in row) else "recogniser"
 
 
-AnyRow = Annotated[Annotated[Recogniser, Tag("recogniser")] | Annotated[Fusion, Tag("fusion")], Discriminator(_row_kind)]
+AnyRow = Annotated[
+    Annotated[Recogniser, Tag("recogniser")] | Annotated[Fusion, Tag("fusion")], Discriminator(_row_kind)
+]
 
 
 class Experiment(Settings):

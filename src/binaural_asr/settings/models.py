@@ -64,6 +64,3 @@ class JasperSettings(HmmSettings):
     """As a share of each feature's overall variance."""
     lda_dimensions: int | None = Field(default=None, ge=1)
     """Project the features onto this many discriminants; section 5.4."""
-
-
-ModelSettings = Annotated[KaldiGmmSettings | JasperSettings, Field(discriminator="kind")]

@@ -13,16 +13,24 @@ from binaural_asr.settings.front_ends import (
     UncertaintySettings,
     UnprocessedSettings,
 )
-from binaural_asr.settings.models import ModelSettings
+from binaural_asr.settings.models import JasperSettings, KaldiGmmSettings
+from binaural_asr.settings.plugins import CommandSettings, FunctionSettings
 from binaural_asr.settings.tracking import MvdrSettings, TrackerSettings
 
 MANIFEST_FILE = "system.json"
 FORMAT_VERSION = 1
 
 FrontEndSettings = Annotated[
-    UnprocessedSettings | BinauralMaskSettings | DelayAndSumSettings | UncertaintySettings | MvdrSettings,
+    UnprocessedSettings
+    | BinauralMaskSettings
+    | DelayAndSumSettings
+    | UncertaintySettings
+    | MvdrSettings
+    | FunctionSettings
+    | CommandSettings,
     Field(discriminator="kind"),
 ]
+ModelSettings = Annotated[KaldiGmmSettings | JasperSettings, Field(discriminator="kind")]
 
 
 class SystemSettings(Settings):

@@ -10,7 +10,7 @@ from binaural_asr.kaldi.decoding import Decoder
 from binaural_asr.kaldi.gmm_files import read_gmms
 from binaural_asr.models.gaussians import extended
 from binaural_asr.models.topology import Topology
-from binaural_asr.settings.models import ModelSettings
+from binaural_asr.settings.systems import ModelSettings
 from binaural_asr.words import Hypothesis
 
 

@@ -20,9 +20,11 @@ from binaural_asr.settings.front_ends import (
     UncertaintySettings,
     UnprocessedSettings,
 )
+from binaural_asr.settings.plugins import CommandSettings, FunctionSettings
 from binaural_asr.settings.systems import FrontEndSettings
 from binaural_asr.settings.tracking import MvdrSettings, TrackerSettings
 from binaural_asr.spatial import Context, Responses
+from binaural_asr.systems.plugins import CommandFrontEnd, FunctionFrontEnd
 
 if TYPE_CHECKING:
     from binaural_asr.tracking.tracker import Tracker
@@ -58,6 +60,10 @@ def load_front_end(settings: FrontEndSettings, folder: Path | None) -> AudioFron
             from binaural_asr.frontends.binaural_mask import BinauralProcessor
 
             return BinauralProcessor(settings, *load_arrays(folder / MASK_FILE, "posterior"))
+        case FunctionSettings() if folder:
+            return FunctionFrontEnd(settings, folder)
+        case CommandSettings() if folder:
+            return CommandFrontEnd(settings, folder)
         case MvdrSettings() if folder:
             from binaural_asr.frontends.mvdr import Mvdr
 

@@ -13,6 +13,7 @@ from binaural_asr.settings.systems import FORMAT_VERSION, MANIFEST_FILE, Manifes
 from binaural_asr.systems import parts
 from binaural_asr.systems.acoustic_model import AcousticModel
 
+
 class System:
     def __init__(self, folder: Path) -> None:
         self.folder, path = folder, folder / MANIFEST_FILE

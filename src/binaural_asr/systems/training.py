@@ -18,7 +18,8 @@ from binaural_asr.kaldi.lang import make_graph
 from binaural_asr.kaldi.training import adapt_gmms, train_gmms
 from binaural_asr.models.gaussians import DiagonalGmms
 from binaural_asr.models.topology import Topology
-from binaural_asr.settings.models import JasperSettings, KaldiGmmSettings, ModelSettings
+from binaural_asr.settings.models import JasperSettings, KaldiGmmSettings
+from binaural_asr.settings.systems import ModelSettings
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +42,9 @@ def train_model(
         if frames >= (states := len(topology.chain(words))):
             transcripts[utterance] = words
         else:
-            log.warning("%s is left out of training: %d frames cannot pass through %d states", utterance, frames, states)
+            log.warning(
+                "%s is left out of training: %d frames cannot pass through %d states", utterance, frames, states
+            )
     if 2 * len(transcripts) < len(utterances):
         raise UserError(
             f"{len(utterances) - len(transcripts)} of {len(utterances)} training utterances have fewer frames than "
