@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from binaural_asr.arrays import Audio, Real
-from binaural_asr.corpora.directories import FORMAT_VERSION, snr_value
-from binaural_asr.errors import UserError
-from binaural_asr.io.files import replacing
+from binaural_asr.arrays import Real
+from binaural_asr.corpora.directories import snr_value
+from binaural_asr.io.stored_arrays import load_arrays, save_arrays
 from binaural_asr.scenes.mixing import at_level, noise_at_snr
 from binaural_asr.scenes.movement import Walk
 from binaural_asr.scenes.rendering import Renderer, frame_times_s
@@ -43,7 +42,7 @@ def join_sentences(sentences: Iterable[Real]) -> Real:
 class Acoustics:
     """The room's responses, and a loop of diffuse noise (channels, samples)."""
 
-    def __init__(self, room: Responses, noise: Audio) -> None:
+    def __init__(self, room: Responses, noise: Real) -> None:
         self.room, self.noise = room, noise
 
     @cached_property
@@ -68,14 +67,9 @@ class Acoustics:
 
     def save(self, folder: Path) -> None:
         room = self.room
-        with replacing(folder / ACOUSTICS_FILE) as stream:
-            np.savez(
-                stream, version=FORMAT_VERSION, azimuths_deg=room.azimuths_deg, filters=room.filters, noise=self.noise
-            )
+        save_arrays(folder / ACOUSTICS_FILE, azimuths_deg=room.azimuths_deg, filters=room.filters, noise=self.noise)
 
     @classmethod
     def load(cls, folder: Path) -> "Acoustics":
-        with np.load(folder / ACOUSTICS_FILE) as stored:
-            if stored["version"] != FORMAT_VERSION:
-                raise UserError(f"{folder / ACOUSTICS_FILE}: made by another version; run again from --stage 0")
-            return cls(Responses(stored["azimuths_deg"], stored["filters"]), stored["noise"])
+        azimuths_deg, filters, noise = load_arrays(folder / ACOUSTICS_FILE, "azimuths_deg", "filters", "noise")
+        return cls(Responses(azimuths_deg, filters), noise)
