@@ -13,17 +13,15 @@ class ParticleFilterSettings(Settings):
     kind: Literal["particle-filter"] = "particle-filter"
     particles: int = Field(200, ge=1, le=10_000)
     """Hypotheses about which glimpse came from whom."""
-    min_coherence: float = Field(0.98, ge=0, lt=1)
+    min_coherence: float = Field(0.9, ge=0, lt=1)
     """A glimpse needs a higher interaural vector strength than this."""
-    lowest_hz: float = Field(0, ge=0, le=1200)
-    """Bands below this give no glimpses."""
-    glimpse_spread_deg: float = Field(10, ge=0.1, le=90)
+    glimpse_spread_deg: float = Field(15, ge=0.1, le=90)
     """Standard deviation of a talker's glimpses about the true azimuth."""
-    clutter: float = Field(0.5, gt=0, lt=1)
+    clutter: float = Field(0.87, gt=0, lt=1)
     """Prior probability that a glimpse comes from neither talker."""
-    acceleration_deg2_s3: float = Field(30, ge=0, le=1e6)
+    acceleration_deg2_s3: float = Field(20, ge=0, le=1e6)
     """Spectral density of the white noise that changes a talker's speed."""
-    start_speed_deg_s: float = Field(15, ge=0, le=360)
+    start_speed_deg_s: float = Field(9, ge=0, le=360)
     """Standard deviation of a talker's speed at the start."""
     seed: int = Field(0, ge=0)
     """Of the random associations."""
@@ -35,7 +33,7 @@ class JointSettings(Settings):
     kind: Literal["joint"] = "joint"
     max_speed_deg_s: float = Field(35, ge=5, le=90)
     """The fastest walk; time and memory grow with its square."""
-    speed_drift: float = Field(0.15, ge=0, le=0.5)
+    speed_drift: float = Field(0.1, ge=0, le=0.5)
     """Probability, each second, that a talker's speed changes by 5 degrees a second."""
     speed_jump: float = Field(0.01, ge=0, le=0.5)
     """Probability, each second, that a talker takes any new speed: stops, starts or turns round."""

@@ -12,8 +12,8 @@ from numba import njit
 from binaural_asr.arrays import RATE, Audio, Real, seeded_rng
 from binaural_asr.settings.tracking import ParticleFilterSettings
 from binaural_asr.spatial import Responses, Tracks
-from binaural_asr.tracking.dietz import FINE_HZ
-from binaural_asr.tracking.glimpses import MAX_AZIMUTH_DEG, STEP, Glimpses
+from binaural_asr.tracking.dietz import fine_cues
+from binaural_asr.tracking.glimpses import STEP, AzimuthLookup, Clutter
 from binaural_asr.tracking.steering import check_channels, check_frontal
 
 STEP_S = STEP / RATE
@@ -24,19 +24,19 @@ AZIMUTH, SPEED, AZIMUTH_VARIANCE, COVARIANCE, SPEED_VARIANCE = range(5)
 
 class ParticleFilter:
     def __init__(self, settings: ParticleFilterSettings, steering: Responses) -> None:
-        self._settings, self._steering = settings, steering
-        self._glimpses = Glimpses(steering)
+        self._settings, self._microphones = settings, steering.filters.shape[1]
+        self._lookup = AzimuthLookup(steering)
+        self._clutter = Clutter(steering, self._lookup, settings.min_coherence)
 
     def track(self, blocks: Iterable[Audio], start_azimuth_deg: float) -> Tracks:
         check_frontal(start_azimuth_deg)
-        used = self._settings.lowest_hz <= FINE_HZ
-        checked = (check_channels(block, self._steering.filters.shape[1]) for block in blocks)
-        glimpses = (found[:, used] for found in self._glimpses.find(checked, self._settings.min_coherence))
-        return follow(glimpses, start_azimuth_deg, self._settings)
+        cues = fine_cues((check_channels(block, self._microphones) for block in blocks), STEP)
+        glimpses = (self._lookup.glimpses_deg(block, self._settings.min_coherence) for block in cues)
+        return follow(((found, self._clutter.density(found)) for found in glimpses), start_azimuth_deg, self._settings)
 
 
-def follow(glimpse_blocks: Iterable[Real], start_azimuth_deg: float, settings: ParticleFilterSettings) -> Tracks:
-    """Filter (times, bands) azimuths that are STEP samples apart, with NaN for none."""
+def follow(blocks: Iterable[tuple[Real, Real]], start_azimuth_deg: float, settings: ParticleFilterSettings) -> Tracks:
+    """Filter blocks of (times, bands) azimuths, STEP samples apart and NaN for none, with clutter's density at each."""
     rng = seeded_rng("particle filter", settings.seed)
     states = np.zeros((settings.particles, 2, 5))
     states[:, 0, AZIMUTH] = start_azimuth_deg
@@ -44,35 +44,34 @@ def follow(glimpse_blocks: Iterable[Real], start_azimuth_deg: float, settings: P
     states[..., AZIMUTH_VARIANCE] = TARGET_SPREAD_DEG**2, MASKER_SPREAD_DEG**2
     states[..., SPEED_VARIANCE] = settings.start_speed_deg_s**2
     weights = np.full(settings.particles, 1 / settings.particles)
-    # The clutter's likelihood, over the factor that both talkers' likelihoods share.
-    clutter = settings.clutter / (2 * MAX_AZIMUTH_DEG) / ((1 - settings.clutter) / 2 / np.sqrt(2 * np.pi))
+    odds = settings.clutter / ((1 - settings.clutter) / 2)  # of clutter against one talker
+    acceleration, noise = float(settings.acceleration_deg2_s3), float(settings.glimpse_spread_deg) ** 2
     means = [np.empty((0, 2))]
-    for glimpses in glimpse_blocks:
+    for glimpses, densities in blocks:
         draws = rng.random((np.isfinite(glimpses).sum(), settings.particles + 1))
-        model = float(settings.acceleration_deg2_s3), float(settings.glimpse_spread_deg) ** 2, float(clutter)
         means.append(np.zeros((len(glimpses), 2)))
-        _filter(np.ascontiguousarray(glimpses, np.float64), draws, states, weights, *model, means[-1])
-    azimuths_deg = (
-        np.concatenate(means)[::STEPS_A_POINT].T if len(means) > 1 else np.array([[start_azimuth_deg], [0.0]])
-    )
+        _filter(glimpses, odds * densities, draws, states, weights, acceleration, noise, means[-1])
+    points = np.concatenate(means) if len(means) > 1 else np.array([[start_azimuth_deg, 0.0]])
+    azimuths_deg = points[::STEPS_A_POINT].T.clip(-90, 90)
     return Tracks(np.arange(azimuths_deg.shape[1]) * STEPS_A_POINT * STEP_S, azimuths_deg)
 
 
 @njit(cache=True, error_model="numpy")
 def _filter(
     glimpses: Real,
+    clutters: Real,
     draws: Real,
     states: Real,
     weights: Real,
     acceleration: float,
     noise: float,
-    clutter: float,
     means: Real,
 ) -> None:
     """Advances `states` and `weights`, and fills `means`. `draws` has a row of uniform numbers for each glimpse."""
     seen = 0
     for step in range(len(glimpses)):
-        for glimpse in glimpses[step]:
+        for band in range(glimpses.shape[1]):
+            glimpse, clutter = glimpses[step, band], clutters[step, band]
             if np.isnan(glimpse):
                 continue
             for particle in range(len(states)):
@@ -96,7 +95,7 @@ _inline = njit(error_model="numpy", forceinline=True)
 @_inline
 def _likelihood(state: Real, glimpse: float, noise: float) -> float:
     variance = state[AZIMUTH_VARIANCE] + noise
-    return np.exp(-0.5 * (glimpse - state[AZIMUTH]) ** 2 / variance) / np.sqrt(variance)
+    return np.exp(-0.5 * (glimpse - state[AZIMUTH]) ** 2 / variance) / np.sqrt(2 * np.pi * variance)
 
 
 @_inline

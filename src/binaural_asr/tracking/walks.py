@@ -29,6 +29,7 @@ class Walks:
         fractions = (np.arange(LEG_STEPS)[:, None] + 0.5) / LEG_STEPS
         self._paths_deg = turn_back(self._first_deg + CELL_DEG * speed * fractions)  # (steps, states)
         self._cells = _cell(self._paths_deg)
+        self._visits = csr_array(np.hstack(list(np.eye(len(AZIMUTHS_DEG), dtype=np.float32)[self._cells])))
         end_deg = self._first_deg + CELL_DEG * speed
         following = (max_cells + np.where(np.abs(end_deg) > 90, -speed, speed)) * len(AZIMUTHS_DEG)
         following += _cell(turn_back(end_deg))
@@ -47,13 +48,13 @@ class Walks:
                 yield from self._look_back(held)[:-LEGS_AHEAD]
                 held = held[-LEGS_AHEAD:]
             likelihood = self._likelihood(leg)
-            held.append((_normalised(belief * likelihood), likelihood, len(leg)))
+            held.append((_normalised(np.multiply(belief, likelihood, order="C")), likelihood, len(leg)))
         yield from self._look_back(held)
 
     def _likelihood(self, leg: Real) -> Real:
-        total = np.zeros(self._move.shape, np.float32)
-        for step, cells in zip(leg, self._cells, strict=False):
-            total += step[:, cells][cells]
+        masker_placed = np.zeros((LEG_STEPS, len(AZIMUTHS_DEG), len(self._first_deg)), np.float32)
+        masker_placed[: len(leg)] = [step.take(cells, axis=1) for step, cells in zip(leg, self._cells, strict=False)]
+        total = self._visits @ masker_placed.reshape(-1, len(self._first_deg))
         total -= total.max()
         return np.exp(np.maximum(total, -45, out=total), out=total)  # keeps products within single precision
 
@@ -77,7 +78,7 @@ class Walks:
             posterior = belief * future
             azimuths_deg.append(np.stack([self._estimate(posterior.sum(axis=other))[:steps] for other in (1, 0)]))
             if len(azimuths_deg) < len(held):
-                future = self._back(self._back(_normalised(future * likelihood)).T).T
+                future = self._back(self._back(_normalised(future * likelihood)).T).T.copy()
         return azimuths_deg[::-1]
 
     def _estimate(self, posterior: Real) -> Real:
@@ -98,5 +99,5 @@ def _cell(azimuths_deg: Real) -> Integers:
 
 
 def _normalised(weights: Real) -> Real:
-    weights /= weights.max()
+    weights *= 1 / weights.max()
     return weights
