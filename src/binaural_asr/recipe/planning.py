@@ -7,10 +7,10 @@ from binaural_asr.corpora.inputs import input_files
 from binaural_asr.errors import UserError
 from binaural_asr.io.config import read_grammar
 from binaural_asr.recipe import steps
-from binaural_asr.recipe.fingerprints import code_digest, digest, files_digest, versions
+from binaural_asr.recipe.fingerprints import PACKAGE, code_digest, digest, files_digest, versions
 from binaural_asr.recipe.stages.plugin import plugin_digest
 from binaural_asr.recipe.steps import Step, Task
-from binaural_asr.settings.corpora import check_sources
+from binaural_asr.settings.corpora import MovingTalkers, check_sources
 from binaural_asr.settings.experiment import ORACLE, Experiment, Fusion, Recogniser
 from binaural_asr.settings.front_ends import BinauralMaskSettings, UncertaintySettings, UnprocessedSettings
 from binaural_asr.settings.plugins import CommandSettings, FunctionSettings
@@ -19,7 +19,7 @@ from binaural_asr.settings.tracking import MvdrSettings
 SETS = "devel", "test"
 UNSTORED_SET = "mixed"
 """Its enhanced audio would be 60 hours for the whole challenge, so it goes straight to features."""
-RESERVED_NAMES = "front_ends", "log", "models", "results", "tracks", "plan.json"
+RESERVED_NAMES = "front_ends", "listeners", "listening_test", "log", "models", "results", "tracks", "plan.json"
 
 
 def make_task(stage: int, step: Step, output: Path, needs: Iterable[Task] = (), outside: object = None) -> Task:
@@ -178,10 +178,31 @@ class Planner:
             decoded[set_name] = task, output
         return decoded
 
+    def listening_test(self) -> Task | None:
+        settings = self.experiment.listening_test
+        if not (isinstance(self.experiment.corpus, MovingTalkers) and settings.scenes):
+            return None
+        devel, test = map(self.part, SETS)
+        size = settings.model_dump(include={"scenes", "training_scenes"})
+        step = steps.ExportListeningTest(grammar=self.grammar, devel=devel.output, test=test.output, **size)
+        return self.add(8, step, self.exp / "listening_test", devel, test, outside=_pages_digest())
+
+    def listeners_files(self) -> list[Path]:
+        """No task makes or removes this folder: it is the user's."""
+        named = self.experiment.listening_test.listeners
+        if named and not named.is_dir():
+            raise UserError(f"listening_test.listeners: {named}: no such folder")
+        folder = named or self.exp / "listeners"
+        # Hidden files, and those that begin with ~$, are the litter of spreadsheets and file managers.
+        names = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
+        return [folder / name for name in names if not any(part.startswith((".", "~$")) for part in name.parts)]
+
     def results(self, names: list[str], command: str) -> Task:
         experiment, parts = self.experiment, [self.part(part) for part in ("train", *SETS)]
         rows = [self._scored_row(name, names) for name in names]
         trackers = dict.fromkeys(row.tracker for row in rows if row.tracker)
+        listening_test = self.listening_test()
+        listeners = self.listeners_files() if listening_test else []
         step = steps.Score(
             name=self.name,
             grammar=self.grammar,
@@ -193,9 +214,11 @@ class Planner:
             published=experiment.published,
             versions=versions(),
             command=command,
+            listening_test=_output(listening_test),
+            listeners=tuple(listeners),
         )
-        published = files_digest(filter(None, [experiment.published]))
-        return self.add(8, step, self.exp / "results", *self.tasks.values(), outside=published)
+        outside = files_digest(filter(None, [experiment.published, *listeners])), _pages_digest()
+        return self.add(8, step, self.exp / "results", *self.tasks.values(), outside=outside)
 
     def _scored_row(self, name: str, chosen: list[str]) -> steps.ScoredRow:
         row, hypotheses = self.experiment.systems[name], self.hypotheses(name)
@@ -207,6 +230,16 @@ class Planner:
         )
         if isinstance(row, Fusion):
             return scored.model_copy(update={"voting": hypotheses["devel"][0].output / "voting.json"})
+        enhanced = {
+            set_name: need
+            for set_name in SETS
+            for need in self.features(row, set_name).needs
+            if isinstance(self.tasks[need].step, steps.Enhance)
+        }
+        front_end = ", ".join(filter(None, [row.front_end, row.tracker]))
+        scored = scored.model_copy(
+            update={"system": self.system(name, row).output, "front_end": front_end, "enhanced": enhanced}
+        )
         if row.tracker in (None, ORACLE):
             return scored
         wanted = row.model_dump(include={"train", "front_end", "features", "model"}) | {"tracker": ORACLE}
@@ -216,6 +249,11 @@ class Planner:
     def _training_sets(self, name: str) -> set[str]:
         row = self.experiment.systems[name]
         return set().union(*map(self._training_sets, row.fuse)) if isinstance(row, Fusion) else {row.train}
+
+
+def _pages_digest() -> str:
+    """Of the pages' templates, styles and scripts, which no module imports."""
+    return digest([path.read_bytes() for path in sorted((PACKAGE / "report/pages").rglob("*.*"))])
 
 
 def _output(task: Task | None) -> Path | None:

@@ -118,6 +118,15 @@ class Fuse(Settings):
     settings: FusionSettings
 
 
+class ExportListeningTest(Settings):
+    module: Literal["listening_test"] = "listening_test"
+    grammar: Grammar
+    devel: Path
+    test: Path
+    scenes: int
+    training_scenes: int
+
+
 class ScoredRow(Settings):
     name: str
     training_set: str
@@ -126,6 +135,12 @@ class ScoredRow(Settings):
     tracker: str | None = None
     oracle_row: str | None = None
     voting: Path | None = None
+    system: Path | None = None
+    """None for a fused row."""
+    front_end: str | None = None
+    """With its tracker; rows of the same front end hear the same audio."""
+    enhanced: dict[str, Path] = Field(default_factory=dict)
+    """The data directory of each set's enhanced audio, where that is stored."""
 
 
 class Score(Settings):
@@ -140,6 +155,9 @@ class Score(Settings):
     published: Path | None
     versions: dict[str, str]
     command: str
+    listening_test: Path | None = None
+    listeners: tuple[Path, ...] = ()
+    """The files of their answers."""
 
 
 Step = Annotated[
@@ -156,6 +174,7 @@ Step = Annotated[
     | Align
     | Decode
     | Fuse
+    | ExportListeningTest
     | Score,
     Field(discriminator="module"),
 ]

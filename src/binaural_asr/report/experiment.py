@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from binaural_asr.arrays import Audio, Real
 from binaural_asr.grammar import Grammar
 from binaural_asr.spatial import Tracks
 from binaural_asr.words import Hypothesis
@@ -28,6 +29,31 @@ class Row:
 
 
 @dataclass(frozen=True)
+class Answer:
+    """What a listener heard in an utterance of the test set."""
+
+    listener: str
+    utterance: str
+    words: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Signal:
+    """An example's audio before or after a front end."""
+
+    label: str
+    audio: Audio
+    mask: Real | None = None  # (frames, bins): the gains that made it
+
+
+@dataclass(frozen=True)
+class Example:
+    set: str
+    utterance: str
+    signals: Sequence[Signal]  # the microphones first
+
+
+@dataclass(frozen=True)
 class ExperimentResults:
     name: str
     corpus: Mapping[str, Any]  # title: str, synthetic: bool, full_challenge: bool, notes: a sentence or a list of them
@@ -40,6 +66,8 @@ class ExperimentResults:
     tracks: Mapping[str, Mapping[str, Mapping[str, Tracks]]] = field(default_factory=dict)  # by tracker, set, utterance
     versions: Mapping[str, str] = field(default_factory=dict)
     command: str = ""
+    answers: Sequence[Answer] = ()
+    examples: Sequence[Example] = ()
 
     @property
     def moving(self) -> bool:

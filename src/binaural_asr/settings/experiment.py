@@ -11,6 +11,7 @@ from binaural_asr.settings.base import Name, Settings
 from binaural_asr.settings.corpora import CorpusSettings, MovingTalkers, Sources
 from binaural_asr.settings.features import FeatureSettings
 from binaural_asr.settings.fusion import FusionSettings
+from binaural_asr.settings.listening_test import ListeningTestSettings
 from binaural_asr.settings.systems import FrontEndSettings, ModelSettings, SystemSettings
 from binaural_asr.settings.tracking import MvdrSettings, TrackerSettings
 
@@ -63,10 +64,15 @@ class Experiment(Settings):
     """The row that the others are compared with."""
     published: Path | None = None
     """A table of published figures to show beside ours."""
+    listening_test: ListeningTestSettings = ListeningTestSettings()
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         _require("reference", self.reference, self.systems)
+        if "listening_test" in self.model_fields_set and not isinstance(self.corpus, MovingTalkers):
+            raise ValueError("listening_test: a listening test needs a corpus of moving talkers")
+        if self.listening_test.listeners and not self.listening_test.scenes:
+            raise ValueError("listening_test: listeners' answers cannot be scored with 'scenes: 0'")
         for name, row in self.systems.items():
             if isinstance(row, Fusion):
                 for member in row.fuse:
