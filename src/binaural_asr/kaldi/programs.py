@@ -14,9 +14,7 @@ log = logging.getLogger(__name__)
 
 REQUIRED = (
     "add-self-loops",
-    "ali-to-pdf",
     "align-compiled-mapped",
-    "align-equal-compiled",
     "compile-train-graphs",
     "copy-transition-model",
     "fstarcsort",

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterator
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,9 @@ from binaural_asr.arrays import Real
 from binaural_asr.kaldi.alignment import Transcripts, align, feed_matrices, training_folder
 from binaural_asr.kaldi.gmm_files import read_gmms, write_gmms
 from binaural_asr.kaldi.programs import Feed, run
+from binaural_asr.models.em import flat_start_sample
 from binaural_asr.models.gaussians import DiagonalGmms
+from binaural_asr.models.seed import seed_likelihoods
 from binaural_asr.models.topology import Topology
 from binaural_asr.settings.models import KaldiGmmSettings
 
@@ -27,23 +30,26 @@ def train_gmms(
     settings: KaldiGmmSettings,
 ) -> None:
     """From a flat start to final.mdl and tree, doubling the Gaussians of every state on the way."""
+    chains = [topology.chain(words) for words in transcripts.values()]
+    sample = flat_start_sample(len(chains), settings)
+    chosen = np.isin(np.arange(len(chains)), sample)
+    seed = seed_likelihoods(list(compress(features(), chosen)), list(compress(chains, chosen)), topology.size, settings)
     shape = topology.size, 1, next(features()).shape[1]
     flat = DiagonalGmms(np.ones(shape[:2]), np.zeros(shape), np.ones(shape))
     write_gmms(out, topology, np.full(topology.size, 0.75), flat)
     with training_folder(out, lang, topology, transcripts) as folder:
         trainer = _Trainer(folder, list(transcripts), features, settings.variance_floor)
-        equal = run(folder, "align-equal-compiled ark:graphs.fsts ark:- ark,t:-", stdin=trainer.feed())
-        trainer.reestimate(equal)
-        for _ in range(settings.flat_start_iterations):
-            trainer.reestimate(alignments := trainer.align())
+        trainer.reestimate(trainer.align(seed))
         gaussians = 1
-        while gaussians < settings.gaussians:
+        while True:
+            alignments = trainer.align()
+            for _ in range(settings.iterations if gaussians > 1 else 1):
+                trainer.reestimate(alignments)
+            if gaussians == settings.gaussians:
+                return
             gaussians = min(2 * gaussians, settings.gaussians)
             equally = f"--mix-up={gaussians * topology.size} --power=0 --min-count=0 --perturb-factor=0.1"
             run(folder, f"gmm-mixup {equally} final.mdl final.occs final.mdl")
-            for _ in range(settings.iterations_per_split - 1):
-                trainer.reestimate(alignments)
-            trainer.reestimate(alignments := trainer.align())
 
 
 def adapt_gmms(
@@ -71,8 +77,8 @@ class _Trainer:
     def feed(self) -> Feed:
         return feed_matrices(zip(self.utterances, self.features(), strict=True))
 
-    def align(self) -> bytes:
-        likelihoods = map(read_gmms(self.folder).log_likelihoods, self.features())
+    def align(self, score: Callable[[Real], Real] | None = None) -> bytes:
+        likelihoods = map(score or read_gmms(self.folder).log_likelihoods, self.features())
         return align(self.folder, zip(self.utterances, likelihoods, strict=True), len(self.utterances))
 
     def accumulate(self, alignments: bytes) -> None:

@@ -52,21 +52,23 @@ class Trellises:
         self.earliest, self.latest = self.start + self.place, self.end - (self.size - 1 - self.place)
         self.low, self.high = self.earliest.copy(), self.latest.copy()
 
-    def flat_start(self, model: Mixtures) -> Counts:
+    def equal_shares(self, model: Mixtures) -> Counts:
         """Counts from sharing each utterance's frames equally among its states."""
         low, high = (self.start + (self.end - self.start) * (self.place + end) // self.size for end in (0, 1))
         return self._count(model, np.full(len(model.weights), 0.5), low, high)
 
-    def expect(self, model: Mixtures, self_loops: Real, narrow: bool = True) -> Counts:
+    def expect(self, model: Mixtures, self_loops: Real, narrow: bool = True, acoustic_weight: float = 1) -> Counts:
         """One forward-backward pass; with `narrow` it also moves the windows."""
         low, high = self.low.copy(), self.high.copy()
-        counts = self._count(model, self_loops, low, high)
+        counts = self._count(model, self_loops, low, high, acoustic_weight)
         if narrow:
             self.low = np.maximum(low - MARGIN_FRAMES, self.earliest)
             self.high = np.minimum(high + MARGIN_FRAMES, self.latest)
         return counts
 
-    def _count(self, model: Mixtures, self_loops: Real, low: Integers, high: Integers) -> Counts:
+    def _count(
+        self, model: Mixtures, self_loops: Real, low: Integers, high: Integers, acoustic_weight: float = 1
+    ) -> Counts:
         """Shrinks `low` and `high` to the probable frames."""
         size = self.frames.shape[1]
         sums, total = np.zeros((*model.weights.shape, size, size)), 0.0
@@ -86,7 +88,13 @@ class Trellises:
             scores = log_sum(densities)
             posteriors = np.zeros_like(scores)
             total += _forward_backward(
-                scores, offsets, first_nodes - nodes.start, self_loops[states], low[nodes], high[nodes], posteriors
+                np.float32(acoustic_weight) * scores,
+                offsets,
+                first_nodes - nodes.start,
+                self_loops[states],
+                low[nodes],
+                high[nodes],
+                posteriors,
             )
             for state, pairs in groups:
                 kept = pairs.start + np.flatnonzero(posteriors[pairs])

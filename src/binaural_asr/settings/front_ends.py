@@ -62,11 +62,11 @@ class UncertaintySettings(Settings):
     head_radius_m: float = Field(default=0.0875, gt=0, le=0.2)
     noise_smoothing: Fraction = 0.6
     """Weight of the past in the blocking output's power."""
-    max_noise_gain_db: float = Field(default=15, ge=0, le=40)
+    max_noise_gain_db: float = Field(default=20, ge=0, le=40)
     """Limit on the correction for noise that the blocking output cancels at low frequencies."""
     noise_scale: float = Field(default=1, gt=0)
     snr_smoothing: Fraction = 0.92
     """Weight of the past in the decision-directed a priori SNR."""
-    min_snr_db: float = Field(default=-12.5, ge=-60, le=0)
+    min_snr_db: float = Field(default=-25, ge=-60, le=0)
     write_variances: bool = False
     """Also write each feature's variance, to vars.scp."""

@@ -27,7 +27,20 @@ class HmmSettings(Settings):
     """The acoustic scale at which word posteriors are taken from the lattices."""
 
 
-class KaldiGmmSettings(HmmSettings):
+class GmmSettings(HmmSettings):
+    """What both GMM trainers have."""
+
+    flat_start_iterations: Iterations = 10
+    flat_start_weight: float = Field(default=0.01, gt=0, le=1)
+    """The weight of the acoustics in the first of those iterations; it grows to 1."""
+    flat_start_utterances: int = Field(default=400, ge=1)
+    prior_frames: float = Field(default=2, gt=0)
+    """The weight, in each Gaussian that Baum-Welch trains, of the talker-independent state or else of all frames."""
+    variance_floor: float = Field(default=0.6, gt=0)
+    """As a share of each feature's overall variance."""
+
+
+class KaldiGmmSettings(GmmSettings):
     """Diagonal GMMs from Kaldi's Viterbi training; the defaults are the CHiME challenge's reference system."""
 
     kind: Literal["kaldi-gmm"] = "kaldi-gmm"
@@ -35,32 +48,24 @@ class KaldiGmmSettings(HmmSettings):
     silence_states: int = Field(default=0, ge=0, le=10)
     gaussians: int = Field(default=7, ge=1, le=128)
     """In each state."""
-    flat_start_iterations: Iterations = 8
-    iterations_per_split: Iterations = 3
-    variance_floor: float = Field(default=0.7, gt=0)
-    """As a share of each feature's overall variance."""
+    iterations: Iterations = 3
+    """For each number of Gaussians, after one alignment."""
     adaptation_iterations: Iterations = 4
     adaptation_frames: float = Field(default=5, gt=0)
     """The weight of each talker-independent Gaussian in a talker's model."""
 
 
-class JasperSettings(HmmSettings):
+class JasperSettings(GmmSettings):
     """Baum-Welch training with full covariances, then a diagonal projection; Meutzner et al., section 5.1."""
 
     kind: Literal["jasper"] = "jasper"
     gaussians: int = Field(default=3, ge=1, le=16)
     split_distance: float = Field(default=0.3, gt=0)
     """Each half's step along the first eigenvector, in standard deviations."""
-    flat_start_iterations: Iterations = 8
-    flat_start_utterances: int = Field(default=400, ge=1)
     full_iterations: Iterations = 2
     """For each number of Gaussians."""
     diagonal_iterations: Iterations = 3
     shrinkage_frames: float = Field(default=100, ge=0)
     """How strongly each full covariance is pulled toward its diagonal."""
-    prior_frames: float = Field(default=5, gt=0)
-    """The weight of the talker-independent state in each of a talker's Gaussians."""
-    variance_floor: float = Field(default=0.3, gt=0)
-    """As a share of each feature's overall variance."""
     lda_dimensions: int | None = Field(default=None, ge=1)
     """Project the features onto this many discriminants; section 5.4."""
