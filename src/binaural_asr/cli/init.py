@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from binaural_asr.errors import UserError
+from binaural_asr.io.recipe_folder import recipe_folder
 
 RECIPE_PARTS = ("run.sh", "path.sh", "cmd.sh", "conf", "local", "steps", "utils", "docs")
 """The same as `force-include` in pyproject.toml."""
@@ -21,18 +22,11 @@ def run(arguments: argparse.Namespace) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"{folder} exists and is not an empty folder; nothing was written")
     folder.mkdir(parents=True, exist_ok=True)
-    recipe = _recipe_folder()
+    recipe = recipe_folder()
     for part in RECIPE_PARTS:
         _copy(recipe / part, folder / part)
     _link_python(folder / "tools" / "venv" / "bin")
     print(f"The recipe is ready. Next: cd {shlex.quote(str(folder))} && ./run.sh")
-
-
-def _recipe_folder() -> Path:
-    """A wheel puts the recipe beside the package; in a checkout it is the checkout."""
-    packages = Path(__file__).parents[2]
-    installed = packages / "binaural_asr_recipe"
-    return installed if installed.is_dir() else packages.parent
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -9,6 +9,10 @@ from binaural_asr.cli.entry import run_main
 COMMANDS = {
     "init": "copy the recipe into a new folder",
     "doctor": "check that everything the recipe needs really runs",
+    "enhance": "write enhanced audio",
+    "track": "write the talkers' angles over time",
+    "recognize": "print the words, with times and confidences",
+    "score": "print the keyword table for any hypotheses",
 }
 
 

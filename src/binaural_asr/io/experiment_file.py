@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from binaural_asr.errors import UserError
-from binaural_asr.io.config import read_yaml, validate
+from binaural_asr.grammar import Grammar
+from binaural_asr.io.config import read_grammar, read_yaml, validate
+from binaural_asr.io.recipe_folder import recipe_folder
 from binaural_asr.io.text import read_text
 from binaural_asr.settings.experiment import Experiment
 from binaural_asr.settings.features import MfccSettings
@@ -35,6 +37,11 @@ def read_experiment(name: str, conf: Path) -> Experiment:
                 raise UserError(f"{path}: extends itself, or more than {MAX_EXTENSIONS} files extend each other")
         data = _merged(_with_files_found(own, path, conf), data)
     return validate(Experiment, _without_nulls(data), chain)
+
+
+def find_grammar(name: str) -> Grammar:
+    """`name` is a YAML file, or the name of one that the recipe ships."""
+    return read_grammar(_find(name, Path.cwd(), recipe_folder() / "conf/grammars", "the grammar"))
 
 
 def read_mfcc_conf(path: Path) -> MfccSettings:

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from binaural_asr.errors import UserError
 from binaural_asr.io.tables import place_of, read_table, write_table
-from binaural_asr.io.text import write_text
 from binaural_asr.words import Hypothesis, Word
 
 VERSION = "v1"
@@ -20,12 +19,12 @@ def write_hypotheses(folder: Path, hypotheses: Mapping[str, Hypothesis]) -> None
     folder.mkdir(parents=True, exist_ok=True)
     write_table(folder / "text", {utt: " ".join(word.text for word in words) for utt, words in hypotheses.items()})
     write_table(folder / "posteriors", {utt: _encode(words) for utt, words in hypotheses.items()})
-    ctm = (
-        f"{utt} 1 {word.start_s:.2f} {word.duration_s:.2f} {word.text} {word.confidence:.6f}\n"
-        for utt in sorted(hypotheses)
-        for word in hypotheses[utt]
-    )
-    write_text(folder / "ctm", "".join(ctm))
+    ctm = "".join(ctm_lines(utt, hypotheses[utt]) for utt in sorted(hypotheses))
+    (folder / "ctm").write_text(ctm, encoding="utf-8")
+
+
+def ctm_lines(utt: str, words: Hypothesis) -> str:
+    return "".join(f"{utt} 1 {w.start_s:.2f} {w.duration_s:.2f} {w.text} {w.confidence:.6f}\n" for w in words)
 
 
 def read_hypotheses(folder: Path) -> dict[str, Hypothesis]:

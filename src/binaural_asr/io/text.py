@@ -2,10 +2,12 @@
 
 import csv
 import io
+import json
 import math
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from binaural_asr.errors import UserError
 from binaural_asr.io.files import replacing
@@ -30,6 +32,13 @@ def read_text(path: str | Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise UserError(f"{path}:{line}: not UTF-8 text; save the file with the encoding UTF-8") from None
+
+
+def read_json(path: str | Path) -> Any:
+    try:
+        return json.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{path}: not valid JSON: {error}") from None
 
 
 def write_text(path: str | Path, text: str) -> None:

@@ -13,6 +13,7 @@ from binaural_asr.errors import UserError
 
 PACKAGE = Path(__file__).resolve().parent.parent
 LIBRARIES = "binaural-asr", "numpy", "scipy", "numba", "soundfile", "espeakng-loader"
+DATA_SUFFIXES = ".html", ".css", ".js"
 _IMPORT = re.compile(r"^\s*from binaural_asr([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
@@ -38,7 +39,14 @@ def code_digest(module: str) -> str:
     modules = [module]
     for name in modules:
         modules += (imported for imported in _source(name)[1] if imported not in modules)
-    return digest(sorted((name, _source(name)[0]) for name in modules))
+    folders = {_modules()[name].parent for name in modules} - {PACKAGE}
+    return digest(sorted((name, _source(name)[0]) for name in modules), sorted(map(_data_digest, folders)))
+
+
+@cache
+def _data_digest(folder: Path) -> str:
+    """Of the files beside the code, such as page templates."""
+    return digest([path.read_bytes() for path in sorted(folder.rglob("*.*")) if path.suffix in DATA_SUFFIXES])
 
 
 @cache

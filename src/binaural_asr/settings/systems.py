@@ -19,6 +19,8 @@ from binaural_asr.settings.tracking import MvdrSettings, TrackerSettings
 
 MANIFEST_FILE = "system.json"
 FORMAT_VERSION = 1
+VOTING_FILE, MEMBERS_FOLDER = "voting.json", "members"
+"""What the folder of a fused system holds instead."""
 
 FrontEndSettings = Annotated[
     UnprocessedSettings

@@ -1,13 +1,12 @@
 """A trained system: one self-contained, versioned, movable folder."""
 
-import json
 from functools import cached_property
 from pathlib import Path
 
 from binaural_asr.errors import UserError
 from binaural_asr.frontends.interface import FeatureFrontEnd
 from binaural_asr.io.config import validate
-from binaural_asr.io.text import read_text
+from binaural_asr.io.text import read_json
 from binaural_asr.models.topology import Topology
 from binaural_asr.settings.systems import FORMAT_VERSION, MANIFEST_FILE, Manifest
 from binaural_asr.systems import parts
@@ -19,12 +18,8 @@ class System:
         self.folder, path = folder, folder / MANIFEST_FILE
         if not path.is_file():
             raise UserError(f"{folder}: not a system's folder; those are exp/EXPERIMENT/SYSTEM/model")
-        try:
-            data = json.loads(read_text(path))
-            is_later = data["format_version"] > FORMAT_VERSION
-        except (ValueError, TypeError, KeyError) as error:
-            raise UserError(f"{path}: damaged ({error})") from None
-        if is_later:
+        data = read_json(path)
+        if isinstance(data, dict) and data.get("format_version") in range(FORMAT_VERSION + 1, 1000):
             raise UserError(f"{path}: format {data['format_version']} needs a later release of binaural-asr")
         self.manifest = validate(Manifest, data, [path])
         self.settings = self.manifest.settings

@@ -1,5 +1,6 @@
 """Stage 5: a system's self-contained folder, copied together from what rows share."""
 
+import shutil
 from pathlib import Path
 
 from binaural_asr.io.datadir import read_table
@@ -20,5 +21,8 @@ def finish(step: Assemble, parts: list[Path], out: Path) -> None:
     talkers = {talker: int(number) for talker, number in read_table(out / "spk2model").items()}
     manifest = Manifest(settings=step.settings, grammar=step.grammar, channels=step.channels, talkers=talkers)
     write_text(out / MANIFEST_FILE, manifest.model_dump_json(indent=1))
+    for folder in (out / "models").glob("*"):
+        if int(folder.name) not in talkers.values():
+            shutil.rmtree(folder)
     for name in "spk2model", "state_moments.npz":
         (out / name).unlink(missing_ok=True)

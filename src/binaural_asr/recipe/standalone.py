@@ -1,0 +1,77 @@
+"""Single steps on any data directory, outside an experiment. steps/ holds their scripts."""
+
+from pathlib import Path
+
+from binaural_asr.errors import UserError
+from binaural_asr.io.audio import probe_audio, require_channels
+from binaural_asr.io.datadir import Tables, read_data_dir
+from binaural_asr.io.tables import place_of
+from binaural_asr.recipe import steps
+from binaural_asr.recipe.execution import run_tasks
+from binaural_asr.recipe.fingerprints import files_digest
+from binaural_asr.recipe.planning import make_task
+from binaural_asr.settings.tracking import MvdrSettings
+from binaural_asr.systems.system import System
+
+
+def make_features(data: Path, model: Path, out: Path, cmd: str, jobs: int) -> None:
+    system, tables = System(model), _require_tables(data, "wav.scp")
+    settings, tracks = system.settings, None
+    if "segments" in tables:
+        raise UserError(f"{data / 'segments'}: cut the recordings first, or use the directory in an experiment")
+    for entry in tables["wav.scp"].values():
+        require_channels(entry, probe_audio(entry).channels, system.manifest.channels)
+    if settings.tracker:
+        _require_tables(data, "utt2start_azimuth")
+        tracks = out.with_name(f"{out.name}_tracks")
+        _run(steps.Track(data=data, tracker=settings.tracker, trained=model), tracks, [data, model], cmd, jobs)
+    if oracle := isinstance(settings.front_end, MvdrSettings) and not tracks:
+        _require_tables(data, "tracks.scp")
+    step = steps.MakeFeatures(
+        data=data, front_end=settings.front_end, trained=model, tracks=tracks, oracle=oracle, features=settings.features
+    )
+    _run(step, out, [data, model], cmd, jobs)
+
+
+def train(data: Path, model: Path, out: Path, cmd: str, jobs: int) -> None:
+    manifest = _require_transcripts(data, model).manifest
+    step = steps.Train(data=data, lang=model / "lang", grammar=manifest.grammar, model=manifest.settings.model)
+    folders = [out / "general"]
+    _run(step, folders[0], [data, model], cmd, jobs)
+    if step.model.talkers == "known":
+        folders.append(out / "talkers")
+        _run(step.model_copy(update={"general": folders[0]}), folders[1], [data, folders[0]], cmd, jobs)
+    parts = {name: value for name, value in manifest if name in ("settings", "grammar", "channels")}
+    _run(steps.Assemble(**parts, lang=step.lang, folders=(model, *folders)), out / "model", folders, cmd, jobs)
+
+
+def align(data: Path, model: Path, out: Path, cmd: str, jobs: int) -> None:
+    _require_transcripts(data, model)
+    _run(steps.Align(system=model, data=data), out, [data, model], cmd, jobs)
+
+
+def decode(data: Path, model: Path, out: Path, cmd: str, jobs: int) -> None:
+    System(model)
+    _require_tables(data, "feats.scp")
+    _run(steps.Decode(system=model, data=data), out, [data, model], cmd, jobs)
+
+
+def _require_tables(data: Path, *names: str) -> Tables:
+    tables = read_data_dir(data)
+    if missing := sorted(set(names) - tables.keys()):
+        raise UserError(f"{data}: has no {' and no '.join(missing)}")
+    return tables
+
+
+def _require_transcripts(data: Path, model: Path) -> System:
+    system = System(model)
+    for utterance, text in _require_tables(data, "feats.scp", "utt2num_frames", "text")["text"].items():
+        if fault := system.manifest.grammar.fault(text.split()):
+            raise UserError(f"{place_of(data / 'text', utterance)}: {fault}")
+    return system
+
+
+def _run(step: steps.Step, output: Path, inputs: list[Path], cmd: str, jobs: int) -> None:
+    """The jobs' logs go in log/ beside the output. `inputs` are the folders that the step reads."""
+    task = make_task(0, step, output, outside=files_digest(path for folder in inputs for path in folder.rglob("*")))
+    run_tasks([task], cmd, jobs, output.parent / "log" / f"{step.module}.JOB.log")
