@@ -71,7 +71,7 @@ def test_a_walking_target_sounds_as_if_ahead_and_a_walking_masker_is_attenuated(
         for path in (target_deg, masker_deg)
     )
     assert power_db(target - ahead) < power_db(ahead) - 20
-    assert power_db(masker) < power_db(ahead) - 10
+    assert power_db(masker) < power_db(ahead) - 8
 
 
 def test_without_tracks_the_beam_stays_at_the_starting_azimuth():

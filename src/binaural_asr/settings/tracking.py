@@ -37,7 +37,7 @@ class JointSettings(Settings):
     """Probability, each second, that a talker's speed changes by 5 degrees a second."""
     speed_jump: float = Field(0.01, ge=0, le=0.5)
     """Probability, each second, that a talker takes any new speed: stops, starts or turns round."""
-    evidence_scale: float = Field(0.3, gt=0, le=2)
+    evidence_scale: float = Field(0.35, gt=0, le=2)
     """Multiplies the log-likelihood, since overlapping frames and echoes are not independent evidence."""
 
 
@@ -50,7 +50,7 @@ class MvdrSettings(Settings):
     kind: Literal["mvdr"] = "mvdr"
     loading_db: float = Field(-40, ge=-80, le=40)
     """Assumed microphone noise against the diffuse noise; raise it for noisy or mismatched microphones."""
-    masker_db: float = Field(0, ge=-80, le=60)
+    masker_db: float = Field(-5, ge=-80, le=60)
     """Assumed level of the other talker against the diffuse noise."""
     hard_null: bool = False
     """Null the other talker fully, as in the paper. This cancels the target too where the two cross."""

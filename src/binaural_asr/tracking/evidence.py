@@ -10,7 +10,7 @@ from binaural_asr.spatial import Responses
 from binaural_asr.tracking.steering import Steering
 
 STFT = Stft(256, 128)
-PATCH_FRAMES, PATCH_BINS = 4, 8  # 32 ms by 500 Hz: a talker's level is taken as constant in a patch
+PATCH_FRAMES, PATCH_BINS = 8, 8  # 64 ms by 500 Hz: a talker's level is taken as constant in a patch
 STEP_FRAMES = 16  # a talker's direction is taken as constant in a step
 
 LOADING = 1e-5  # keeps the diffuse model invertible where all microphones hear the same
@@ -19,8 +19,9 @@ ECHO_SHARE = 0.5  # of what the talkers add to the noise, this much is taken as 
 MARGIN = 3.0  # the measured noise counts once it departs this many times further from diffuse than chance would
 QUIET_POWER = 8  # how sharply patches above the median energy are left out of the noise
 LOUD = 1.5  # patches above this multiple of the noise are scaled down to it: their echoes are noise too
-SLOPE, THRESHOLD, MAX_LOG_RATIO = 0.7, 2.0, 6.0
-CORNER_HZ, HIGH_WEIGHT = 4500, 0.15
+SLOPE, THRESHOLD = 0.75, 2.5  # log ratio of a talker to noise alone, from a beam's excess in standard deviations
+MAX_LOG_RATIO = 6.0  # no patch alone can rule out a pair of directions
+CORNER_HZ, HIGH_WEIGHT = 4500, 0.15  # higher bands count less
 _TINY = 1e-20
 
 Weigh = Callable[[Complex], Real]
@@ -120,7 +121,7 @@ def _principal_axes(covariances: Complex, diffuse_power: Real) -> tuple[Real, Co
 
 
 def _scatter(spectra: Complex) -> Complex:
-    """(bins, channels, frames) to (bands, patches, PATCH_BINS, channels, channels): x x^H summed over a patch's frames."""
+    """(bins, channels, frames) to (bands, patches, PATCH_BINS, channels, channels): the sum of x x^H in a patch."""
     bins, channels, _ = spectra.shape
     patches = spectra.reshape(bins // PATCH_BINS, PATCH_BINS, channels, -1, PATCH_FRAMES).transpose(0, 3, 1, 2, 4)
     return np.matmul(patches, patches.conj().mT, order="C")
@@ -133,7 +134,7 @@ def _average(weights: Real, scatter: Complex) -> Complex:
 
 
 def _traces(forms: Complex, scatter: Complex) -> Real:
-    """(bands, forms, patches): the sum of x^H F x over each patch, for Hermitian (bins, forms, channels, channels) F."""
+    """(bands, forms, patches): the sum of x^H F x over each patch, for Hermitian (bins, forms, n, n) F."""
     banded = forms.reshape(len(scatter), PATCH_BINS, *forms.shape[1:]).swapaxes(1, 2)
     return np.maximum(_flat(banded) @ _flat(scatter).mT, 0)
 
