@@ -161,7 +161,7 @@ def test_the_split_of_the_gap(moving):
     assert (crossing["WER, crossing"], crossing["WER, apart"], crossing["Scenes"]) == ("62.5", "37.5", "4 / 4")
     assert table(moving, "Gender")[0]["Difference"].startswith("0.0")
     assert table(moving, "Both")[0]["Scenes"] == "2 / 8"
-    confusions = table(moving, "Word error rate in % of the other")[0]
+    confusions = table(moving, "Word error rate in % without")[0]
     assert (confusions["0 dB"], confusions["-10 dB"], confusions["Sentences left out, %"]) == ("0.0", "75.0", "12.5")
     error, swaps = table(moving, "Tracking")
     assert float(error["0 dB"]) == pytest.approx(0.75 * 2 + 0.25 * 58, abs=0.2)  # a quarter of the time on the masker

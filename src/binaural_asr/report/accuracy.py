@@ -44,7 +44,7 @@ def has_curve(scores: SetScores) -> bool:
     return bool(np.isfinite(scores.conditions.snrs_db).sum() > 1)
 
 
-def accuracy_curve(result: RowScores, colour: int, errors: bool = False, dashed: bool = False) -> Curve:
+def accuracy_curve(result: RowScores, colour: int | None, errors: bool = False, dashed: bool = False) -> Curve:
     """Accuracy, or the error rate, against SNR, with its intervals."""
     measured = np.isfinite(result.total.snrs_db)
     draws = result.total.accuracy[:, measured]

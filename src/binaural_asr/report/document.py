@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from binaural_asr.arrays import Real
+from binaural_asr.arrays import Audio, Integers, Real
 
 
 class Strong(str):
@@ -22,6 +22,7 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     text_columns: Sequence[int] = (0,)  # set flush left; the others hold numbers
+    wraps: bool = False  # whether its text is long enough to break into lines
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,7 @@ class Curve:
     line: Literal["solid", "dashed", "none"] = "solid"
     markers: bool = True
     band: Real | None = None  # (2, points): low and high
+    faint: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,13 +58,60 @@ class Figure:
     stamp: str = ""  # drawn above the panels, so that it stays with a copied picture
 
 
-Block = str | Code | Table | Figure
+@dataclass(frozen=True, eq=False)
+class Image:
+    """A time-frequency picture, up to half the sampling rate."""
+
+    title: str
+    levels_db: Real  # (frames, bins), at most 0
+    range_db: float
+
+
+@dataclass(frozen=True)
+class Strip:
+    """Images and panels of azimuths, one above the other on one time axis."""
+
+    description: str
+    duration_s: float
+    panels: Sequence[Image | Panel]
+    stamp: str
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    caption: str
+    rows: Sequence[str]
+    columns: Sequence[str]
+    counts: Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Player:
+    label: str
+    audio: Audio
+
+
+@dataclass(frozen=True)
+class Players:
+    players: Sequence[Player]
+
+
+@dataclass(frozen=True)
+class Folded:
+    title: str
+    blocks: Sequence["Block"]
+    is_open: bool
+
+
+Block = str | Code | Table | Figure | Strip | Matrix | Players | Folded
+"""The last four belong in sections that are `html_only`."""
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
     blocks: Sequence[Block]
+    html_only: bool = False
 
 
 @dataclass(frozen=True)

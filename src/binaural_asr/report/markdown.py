@@ -9,7 +9,8 @@ from binaural_asr.report.document import Block, Code, Document, Figure, Strong, 
 def render_markdown(document: Document) -> str:
     parts = [f"# {_escape(document.title)}", *map(_block, document.summary)]
     for section in document.sections:
-        parts += [f"## {_escape(section.title)}", *map(_block, section.blocks)]
+        if not section.html_only:
+            parts += [f"## {_escape(section.title)}", *map(_block, section.blocks)]
     return "\n\n".join(parts) + "\n"
 
 
@@ -28,7 +29,9 @@ def _block(block: Block) -> str:
         return f"![{block.name}]({block.name}.png)\n\n{_escape(block.caption)}"
     if isinstance(block, Code):
         return "\n".join(f"    {line}" for line in block.text.splitlines())
-    return _escape(block)
+    if isinstance(block, str):
+        return _escape(block)
+    raise TypeError(f"Markdown cannot hold a {type(block).__name__}")
 
 
 def _escape(text: str) -> str:

@@ -1,15 +1,20 @@
-"""An experiment's results folder: spreadsheets, plots and RESULTS.md."""
+"""An experiment's results folder: spreadsheets, plots, RESULTS.md, report.html and table.tex."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from binaural_asr.errors import UserError
+from binaural_asr.io.files import replacing
 from binaural_asr.io.text import write_text
-from binaural_asr.report import accuracy, cells, gap
+from binaural_asr.report import accuracy, cells, gap, listeners
+from binaural_asr.report.confusions import keyword_confusion_section
 from binaural_asr.report.document import Block, Code, Document, Section, Strong, Table
+from binaural_asr.report.examples import example_section
 from binaural_asr.report.experiment import ExperimentResults, Row
+from binaural_asr.report.html import render_html
+from binaural_asr.report.latex import render_latex
 from binaural_asr.report.markdown import render_markdown, render_plain
-from binaural_asr.report.plots import save_figure
+from binaural_asr.report.plots import figure_png
 from binaural_asr.report.published import listener_marks, published_section, read_published
 from binaural_asr.report.scores import SetScores
 from binaural_asr.report.spreadsheets import write_spreadsheets
@@ -21,16 +26,25 @@ __all__ = ["ExperimentResults", "Row", "build_document", "score_sets", "write_re
 def write_results(experiment: ExperimentResults, out: Path) -> str:
     """Write the folder, and return its main tables as plain text for the terminal."""
     sets = score_sets(experiment)
-    document = build_document(experiment, sets)
+    listened = listeners.score_listened(experiment) if experiment.answers else None
+    document = build_document(experiment, sets, listened)
     out.mkdir(parents=True, exist_ok=True)
     write_spreadsheets(sets, out)
-    for figure in document.figures:
-        save_figure(figure, out / f"{figure.name}.png")
+    if listened:
+        write_spreadsheets([listened], out / listened.name)
+    pngs = {figure.name: figure_png(figure) for figure in document.figures}
+    for name, png in pngs.items():
+        with replacing(out / f"{name}.png") as stream:
+            stream.write(png)
     write_text(out / "RESULTS.md", render_markdown(document))
+    write_text(out / "report.html", render_html(document, pngs))
 
-    tables = [render_plain(accuracy.accuracy_table(scores, with_srt=experiment.moving)) for scores in sets]
-    marks = [cells.EXTRAPOLATED] * any("†" in table for table in tables)
-    return "\n\n".join([_stamp(experiment), *tables, *marks, *_cautions(sets)])
+    tables = [accuracy.accuracy_table(scores, with_srt=experiment.moving) for scores in sets]
+    tables += [listeners.gap_table(listened)] if listened else []
+    texts = list(map(render_plain, tables))
+    notes = [cells.EXTRAPOLATED] * any("†" in text for text in texts) + _cautions(sets)
+    write_text(out / "table.tex", render_latex(tables, " ".join([f"{_stamp(experiment)}.", *notes])))
+    return "\n\n".join([_stamp(experiment), *texts, *notes])
 
 
 def score_sets(experiment: ExperimentResults) -> list[SetScores]:
@@ -43,7 +57,9 @@ def score_sets(experiment: ExperimentResults) -> list[SetScores]:
     return sets
 
 
-def build_document(experiment: ExperimentResults, sets: Sequence[SetScores]) -> Document:
+def build_document(
+    experiment: ExperimentResults, sets: Sequence[SetScores], listened: SetScores | None = None
+) -> Document:
     stamp = _stamp(experiment)
     colours = {row.name: index for index, row in enumerate(experiment.rows)}
     published = read_published(experiment)
@@ -64,12 +80,15 @@ def build_document(experiment: ExperimentResults, sets: Sequence[SetScores]) -> 
             main.append(accuracy.accuracy_figure(curves, colours, stamp))
     sections = [
         Section("Keyword accuracy", main),
+        *(listeners.listener_sections(experiment.answers, listened, colours, stamp) if listened else []),
         *analysis,
-        published_section(experiment, sets, published),
+        published_section(experiment, [*sets, listened] if listened else sets, published),
         accuracy.comparison_section(sets, experiment.reference_row),
         accuracy.slot_section(sets),
+        keyword_confusion_section(sets[-1]),
         accuracy.srt_section([] if experiment.moving else sets),
         accuracy.interval_section(sets),
+        example_section(experiment, sets, stamp),
         _provenance(experiment),
     ]
     return Document(f"Results of {experiment.name}", _summary(experiment, sets), [s for s in sections if s.blocks])

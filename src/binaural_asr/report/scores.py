@@ -18,6 +18,7 @@ from binaural_asr.tracking.evaluation import tracking_error
 @dataclass(frozen=True, eq=False)
 class RowScores:
     row: Row
+    recognised: list[list[str]]
     matches: Booleans  # (utterances, sentences, keyword slots)
     confusions: Booleans | None  # (utterances, sentences), where the masker's words are known
     missing: int  # utterances with no hypothesis
@@ -46,8 +47,8 @@ class SetScores:
         self.true_tracks = experiment.true_tracks.get(name, {})
         self.same_gender = self._same_gender(tables)
         self.crossing = self._crossing(tables)
-        self._references = self._words(tables["text"])
-        self._masker_words = self._words(tables["masker_text"]) if "masker_text" in tables else None
+        self.references = self._words(tables["text"])
+        self.masker_words = self._words(tables["masker_text"]) if "masker_text" in tables else None
         self.rows = {row.name: self._score_row(row) for row in experiment.rows if name in row.hypotheses}
         self.trackers = {
             tracker: self._score_tracker(sets[name])
@@ -65,11 +66,11 @@ class SetScores:
 
     def _score_row(self, row: Row) -> RowScores:
         recognised = [[word.text for word in row.hypotheses[self.name].get(utt, ())] for utt in self.utterances]
-        matches = match_keywords(self.grammar, self._references, recognised)
+        matches = match_keywords(self.grammar, self.references, recognised)
         confusions = None
-        if self._masker_words is not None:
-            confusions = talker_confusions(matches, match_keywords(self.grammar, self._masker_words, recognised))
-        return RowScores(row, matches, confusions, recognised.count([]), self.tally(matches))
+        if self.masker_words is not None:
+            confusions = talker_confusions(matches, match_keywords(self.grammar, self.masker_words, recognised))
+        return RowScores(row, recognised, matches, confusions, recognised.count([]), self.tally(matches))
 
     def _score_tracker(self, tracks: Mapping[str, Tracks]) -> TrackerScores:
         errors = [tracking_error(tracks[utt], self.true_tracks[utt]) for utt in self.utterances]

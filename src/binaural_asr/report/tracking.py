@@ -39,15 +39,20 @@ def _tracks_figure(experiment: ExperimentResults, scores: SetScores, stamp: str)
         for snr in dict.fromkeys([count - 1, (count - 1) // 2]):
             for index in np.flatnonzero(group & (snr_index == snr))[:1]:
                 utt = scores.utterances[index]
-                curves = _track_curves("true", scores.true_tracks[utt], None)
-                for colour, name in enumerate(scores.trackers):
-                    curves += _track_curves(name, experiment.tracks[name][scores.name][utt], colour)
+                curves = tracks_of(experiment, scores, utt)
                 panels.append(Panel(f"{utt} ({cells.conditions([scores.snrs_db[index]])[0]})", curves))
     caption = (
         f"Tracks over time: the first {scores.name} scene whose talkers cross and the first whose talkers do not, "
         "at the highest and the middle TMR."
     )
     return Figure("tracks", caption, "Time, s", "Azimuth, degrees to the left", panels, stamp=stamp)
+
+
+def tracks_of(experiment: ExperimentResults, scores: SetScores, utterance: str) -> list[Curve]:
+    curves = _track_curves("true", scores.true_tracks[utterance], None)
+    for colour, name in enumerate(scores.trackers):
+        curves += _track_curves(name, experiment.tracks[name][scores.name][utterance], colour)
+    return curves
 
 
 def _track_curves(name: str, tracks: Tracks, colour: int | None) -> list[Curve]:

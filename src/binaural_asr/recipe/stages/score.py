@@ -1,4 +1,4 @@
-"""Stage 8: scores, tables and plots."""
+"""Stage 8: scores, tables, plots and report.html."""
 
 import json
 from pathlib import Path
@@ -19,7 +19,11 @@ def items(step: Score) -> list[None]:
 
 
 def work(step: Score, item: None, number: int, out: Path) -> None:
+    from binaural_asr.recipe.examples import load_examples
+    from binaural_asr.report.answers import read_answers
+    from binaural_asr.report.examples import choose_examples
     from binaural_asr.report.experiment import ExperimentResults, Row
+    from binaural_asr.report.listening_page import TEST_ID_FILE
     from binaural_asr.report.results import write_results
 
     rows = [
@@ -40,11 +44,13 @@ def work(step: Score, item: None, number: int, out: Path) -> None:
         "full_challenge": all(part["full_challenge"] for part in parts),
         "notes": list(dict.fromkeys(note for part in parts for note in part["notes"])),
     }
+    sets = {name: read_data_dir(folder) for name, folder in step.sets.items()}
+    test_id = read_text(step.listening_test / TEST_ID_FILE).strip() if step.listening_test else ""
     results = ExperimentResults(
         name=step.name,
         corpus=corpus,
         grammar=step.grammar,
-        sets={name: read_data_dir(folder) for name, folder in step.sets.items()},
+        sets=sets,
         rows=rows,
         reference_row=step.reference,
         published=step.published,
@@ -52,6 +58,9 @@ def work(step: Score, item: None, number: int, out: Path) -> None:
         tracks={tracker: _tracks(folders) for tracker, folders in step.tracks.items()},
         versions=step.versions,
         command=step.command,
+        answers=read_answers(step.listeners, test_id, sets["test"], step.grammar),
+        # From devel, so that listening to them cannot tune anything to test.
+        examples=list(load_examples(step.rows, "devel", step.sets["devel"], choose_examples(sets["devel"]))),
     )
     write_text(out / "table.txt", write_results(results, out).rstrip("\n") + "\n")
 

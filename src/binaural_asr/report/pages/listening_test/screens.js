@@ -16,7 +16,7 @@ function show(screen) {
   for (const section of document.querySelectorAll("section")) section.hidden = section.id !== screen;
   $("who").textContent = progress ? `${progress.listener}, list ${progress.list}` : "";
   $("save").hidden = !progress?.answers.length;
-  $("leave").hidden = !progress;
+  $("leave").hidden = ["welcome", "stopped"].includes(screen);
   $(screen).querySelector("[autofocus]").focus();
 }
 
@@ -146,8 +146,9 @@ $("save").onclick = $("save-all").onclick = () => saveAnswers(progress);
 $("leave").onclick = () => {
   if (progress.answers.length) saveAnswers(progress);
   store("sessionStorage", storageKey("sitting"), null);
-  setTimeout(() => location.reload(), 300); // after the download has begun
+  show("stopped");
 };
+$("restart").onclick = () => location.reload();
 
 (async () => {
   if (!progress) await signIn();
