@@ -92,7 +92,7 @@ def test_particle_filter_follows_the_target(head, make_scene, motion):
 
 def test_one_particle_without_clutter_is_a_kalman_filter():
     settings = ParticleFilterSettings(particles=1, glimpse_spread_deg=1, acceleration_deg2_s3=50)
-    glimpses = (70 - 0.1 * np.arange(200) + np.random.default_rng(0).standard_normal(200))[:, None]
+    glimpses = (70 - 0.1 * np.arange(100) + np.random.default_rng(0).standard_normal(100))[:, None]
     dt, expected = particle_filter.STEP_S, []
     move, noise = np.array([[1, dt], [0, 1]]), 50 * np.array([[dt**3 / 3, dt**2 / 2], [dt**2 / 2, dt]])
     mean = np.array([70.0, 0])
@@ -102,9 +102,9 @@ def test_one_particle_without_clutter_is_a_kalman_filter():
         mean, covariance = mean + gain * (glimpse - mean[0]), covariance - np.outer(gain, covariance[0])
         expected.append(mean[0])
         mean, covariance = move @ mean, move @ covariance @ move.T + noise
-    # The one particle's masker starts straight ahead, too far away to take any of the first 100 glimpses.
-    found = particle_filter.follow([(glimpses[:100], np.zeros((100, 1)))], 70, settings)
-    np.testing.assert_allclose(found.azimuths_deg[0], expected[: 100 : particle_filter.STEPS_A_POINT])
+    # The one particle's masker starts straight ahead, too far away to take any glimpse.
+    found = particle_filter.follow([(glimpses, np.zeros((100, 1)))], 70, settings)
+    np.testing.assert_allclose(found.azimuths_deg[0], expected[:: particle_filter.STEPS_A_POINT])
 
 
 def test_tracks_depend_on_neither_block_sizes_nor_earlier_calls(tracker, make_scene):

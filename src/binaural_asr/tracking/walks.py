@@ -29,18 +29,20 @@ class Walks:
         fractions = (np.arange(LEG_STEPS)[:, None] + 0.5) / LEG_STEPS
         self._paths_deg = turn_back(self._first_deg + CELL_DEG * speed * fractions)  # (steps, states)
         self._cells = _cell(self._paths_deg)
+        # (states, steps * azimuths): 1 where a state's path passes.
         self._visits = csr_array(np.hstack(list(np.eye(len(AZIMUTHS_DEG), dtype=np.float32)[self._cells])))
         end_deg = self._first_deg + CELL_DEG * speed
         following = (max_cells + np.where(np.abs(end_deg) > 90, -speed, speed)) * len(AZIMUTHS_DEG)
         following += _cell(turn_back(end_deg))
         states = len(speed)
+        self._leap = np.full(states, LEAP / states, np.float32)
         self._move = csr_array((np.ones(states, np.float32), (following, np.arange(states))), (states, states))
 
     def follow(self, legs: Iterable[Real], start_azimuth_deg: float) -> Iterator[Real]:
         """Each leg's (steps, azimuths, azimuths) log-likelihoods to its (2, steps) azimuths, the target's first."""
         start = np.exp(-0.5 * ((self._first_deg - start_azimuth_deg) / START_SPREAD_DEG) ** 2) + LEAP
         belief = np.outer(start, np.ones_like(start)).astype(np.float32)  # (target's state, masker's state)
-        held: list[tuple[Real, Real, int]] = []
+        held: list[tuple[Real, Real, int]] = []  # each leg's belief, likelihood and number of steps
         for leg in legs:
             if held:
                 belief = self._ahead(self._ahead(held[-1][0]).T).T
@@ -52,6 +54,7 @@ class Walks:
         yield from self._look_back(held)
 
     def _likelihood(self, leg: Real) -> Real:
+        """(target's state, masker's state): the product of the steps' likelihoods along both paths."""
         masker_placed = np.zeros((LEG_STEPS, len(AZIMUTHS_DEG), len(self._first_deg)), np.float32)
         masker_placed[: len(leg)] = [step.take(cells, axis=1) for step, cells in zip(leg, self._cells, strict=False)]
         total = self._visits @ masker_placed.reshape(-1, len(self._first_deg))
@@ -68,7 +71,7 @@ class Walks:
 
     def _change_speed(self, weights: Real) -> Real:
         changed = (self._change @ weights.reshape(len(self._change), -1)).reshape(weights.shape)
-        changed += np.full(len(changed), LEAP / len(changed), np.float32) @ changed
+        changed += self._leap @ changed
         return changed
 
     def _look_back(self, held: list[tuple[Real, Real, int]]) -> list[Real]:
