@@ -22,7 +22,7 @@ def variances_with_deltas(variances: Real) -> Real:
     neighbours = _neighbours(len(variances))
     # A repeated edge frame is one variable: its taps add up before they are squared.
     same_frame = (neighbours[:, :, None] == neighbours[:, None, :]).astype(np.float32)
-    return with_deltas(variances, TAPS * (TAPS @ same_frame))
+    return np.maximum(with_deltas(variances, TAPS * (TAPS @ same_frame)), 0)
 
 
 def remove_mean(features: Real) -> Real:
