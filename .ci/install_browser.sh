@@ -2,7 +2,7 @@
 # What the tests of the pages need: Chromium with its driver, and LaTeX for table.tex. For Debian, as root.
 set -euo pipefail
 
-if command -v chromium chromedriver pdflatex | wc -l | grep -qx 3 && kpsewhich booktabs.sty >/dev/null; then
+if hash chromium chromedriver pdflatex 2>/dev/null && kpsewhich booktabs.sty >/dev/null; then
   exit 0
 fi
 apt-get update -qq

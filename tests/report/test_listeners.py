@@ -14,7 +14,7 @@ from binaural_asr.report.results import build_document, score_sets, write_result
 from binaural_asr.report.trials import trial_id
 from binaural_asr.words import Word
 
-HEADER = "format,test,listener,list,trial,words,plays"
+HEADER = "list,format,test,listener,trial,words,plays"
 
 
 @pytest.fixture
@@ -28,14 +28,14 @@ def read(walks, walk_grammar, tmp_path):
     return read
 
 
-GOOD = f"\ufeff{HEADER}\r\n1,tab12,Zoë,1,TRIAL,'=ann grün bob 007,2\r\n"
+GOOD = f"\ufeff{HEADER}\r\n3,1,tab12,Zoë,TRIAL,'=ann grün bob 007,2\r\n"
 
 
 @pytest.mark.parametrize(
     "text",
     [
         GOOD,
-        GOOD.replace(",", ";").replace("\n1;", "\n1,00;") + ";;;;;;\r\n",
+        GOOD.replace(",", ";").replace(";1;", ";1,00;") + ";;;;;;\r\n",
         "Session 1\n\n" + GOOD[1:].replace(",", "\t").replace("'", "").replace("bob", " Bob"),
         '"Words","Trial","Listener","Test","Format","Note"\n"=ann gru\u0308n bob 007","TRIAL","Zoë","tab12",1.0,"x"',
     ],
@@ -49,7 +49,7 @@ def test_a_file_reads_the_same_after_a_spreadsheet_and_counts_once(read, text):
     ("old", "new", "message"),
     [
         ("tab12", "tcd34", "answers to test 'tcd34'"),
-        ("\n1,", "\n2,", "format 2"),
+        (",1,", ",2,", "format 2"),
         ("TRIAL", "u0", "not a trial"),
         ("Zoë", "", "listener's cell is empty"),
         (" 007", "", "3 words, but a trial has 4"),

@@ -193,6 +193,8 @@ def test_a_whole_test_with_a_reload_and_a_second_sitting(browser, exported, walk
     page["#save-all"].click()
     (saved,) = wait_for(lambda: list(tmp_path.glob("downloads/*.csv")))
 
+    # As LibreOffice leaves a file that it has opened as Latin-1.
+    early.write_bytes(early.read_bytes().replace("\ufeff".encode(), "ï»¿".encode()))
     answers = read_answers([early, saved], (exported / "test_id").read_text().strip(), test, walk_grammar)
     assert {answer.listener for answer in answers} == {"Zoë 2"}
     assert {answer.utterance: " ".join(answer.words) for answer in answers} == {

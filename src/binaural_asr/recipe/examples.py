@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from binaural_asr.arrays import RATE, Audio
-from binaural_asr.frontends.binaural_mask import BinauralProcessor
 from binaural_asr.frontends.interface import enhance_blocks
 from binaural_asr.io.audio import read_audio
 from binaural_asr.io.datadir import read_table
@@ -18,6 +18,9 @@ from binaural_asr.settings.front_ends import BinauralMaskSettings, UncertaintySe
 from binaural_asr.spatial import Context
 from binaural_asr.systems.parts import load_front_end
 from binaural_asr.systems.system import System
+
+if TYPE_CHECKING:
+    from binaural_asr.frontends.binaural_mask import BinauralProcessor
 
 MAX_FRONT_ENDS = 8
 
@@ -40,7 +43,7 @@ def _after(row: ScoredRow, set_name: str, utterance: str, audio: Audio, context:
     if set_name not in row.enhanced:
         return None
     enhanced = read_audio(read_table(row.enhanced[set_name] / "wav.scp")[utterance])[:2, : audio.shape[1]]
-    processor = load_front_end(settings, system.folder) if isinstance(settings, BinauralMaskSettings) else None
-    if not isinstance(processor, BinauralProcessor):
+    if not isinstance(settings, BinauralMaskSettings):
         return Signal(label, enhanced)
+    processor = cast("BinauralProcessor", load_front_end(settings, system.folder))
     return Signal(label, enhanced, np.concatenate([mask for _, mask in processor.masks([audio])]))

@@ -22,7 +22,7 @@ def error_section(sets: Sequence[SetScores], colours: Mapping[str, int], marks: 
         oracles = {oracle.row.name for _, oracle in oracle_pairs(scores)}
         return [accuracy_curve(r, colours[name], errors=True) for name, r in scores.rows.items() if name not in oracles]
 
-    caption = "Word error rate against TMR, with 95 % intervals, like the paper's Figure 3."
+    caption = "Word error rate against TMR, with 95 % intervals, like Spille and Meyer's Figure 3."
     figures = error_figure("word-errors", caption, sets, curves, marks, stamp)
     return Section("Word errors", [*map(error_table, sets), *figures])
 
@@ -48,7 +48,7 @@ def gap_section(sets: Sequence[SetScores], colours: Mapping[str, int], marks: li
         for result, oracle in oracle_pairs(scores)
     ]
     header = ["System", "With true angles", "Set", *contrast_header("tracked", "true angles")]
-    caption = "Tracked angles (solid) and true angles (dashed), like the paper's Figure 4."
+    caption = "Tracked angles (solid) and true angles (dashed), like Spille and Meyer's Figure 4."
     blocks: list[Block] = [
         Table("Localisation: what tracking costs", header, localisation, (0, 1, 2)),
         *error_figure("localisation", caption, sets, curves, marks, stamp),

@@ -69,9 +69,9 @@ def listener_sections(
         how,
         *_cautions(answers, scores),
         gap.error_table(scores),
-        *figure("man-machine", "Listeners and systems, like the paper's Figures 3 and 4.", systems),
+        *figure("man-machine", "Listeners and systems, like Spille and Meyer's Figures 3 and 4.", systems),
         _individual_table(answers, scores, people),
-        *figure("listeners", "Each listener, and all together, like the paper's Figure 2.", individuals),
+        *figure("listeners", "Each listener, and all together, like Spille and Meyer's Figure 2.", individuals),
         *gap.confusion_section([scores]).blocks,
     ]
     tables = [gap_table(scores), _parts_table(scores), *gap.split_tables([scores])]

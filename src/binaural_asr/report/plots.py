@@ -93,7 +93,8 @@ def _paint(axes: Axes, image: Image, duration_s: float) -> None:
 def _draw(axes: Axes, curve: Curve) -> None:
     colour = "black" if curve.colour is None else f"C{curve.colour % 10}"
     colour = "0.7" if curve.faint else colour
-    marker = "*" if curve.colour is None else MARKERS[curve.colour % len(MARKERS)]
+    is_lone_point = curve.line == "none"
+    marker = "*" if is_lone_point else MARKERS[(curve.colour or 0) % len(MARKERS)]
     axes.plot(
         curve.x,
         curve.y,
@@ -102,7 +103,7 @@ def _draw(axes: Axes, curve: Curve) -> None:
         linestyle=curve.line,
         linewidth=1.3,
         marker=marker if curve.markers else "",
-        markersize=10 if curve.colour is None else 4.5,
+        markersize=10 if is_lone_point else 4.5,
         markerfacecolor="white" if curve.line == "dashed" else colour,
     )
     if curve.band is not None:
@@ -119,4 +120,4 @@ def _frame(axes: Axes, figure: Figure, title: str) -> None:
     if figure.y_limits:
         axes.set_ylim(figure.y_limits)
     if figure.y_rule is not None:
-        axes.axhline(figure.y_rule, color="0.5", linewidth=0.8, zorder=1.8)
+        axes.axhline(figure.y_rule, color="0.5", linewidth=0.8, linestyle="dotted", zorder=1.8)

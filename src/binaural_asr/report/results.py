@@ -102,7 +102,8 @@ def _stamp(experiment: ExperimentResults) -> str:
 
 def _summary(experiment: ExperimentResults, sets: Sequence[SetScores]) -> list[Block]:
     notes = experiment.corpus.get("notes") or []
-    summary: list[Block] = [f"Corpus: {experiment.corpus['title']}", *([notes] if isinstance(notes, str) else notes)]
+    sentences = [f"Corpus: {experiment.corpus['title']}.", *([notes] if isinstance(notes, str) else notes)]
+    summary: list[Block] = [" ".join(sentences)]
     if experiment.corpus["synthetic"]:
         summary.append(Strong("The data is synthetic. These are not results on real speech or on a published corpus."))
     scenes = " and ".join(f"{scores.conditions.scenes} in {scores.name}" for scores in sets)

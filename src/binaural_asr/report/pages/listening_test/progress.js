@@ -30,9 +30,10 @@ function csvCell(value) {
 }
 
 function saveAnswers({ listener, list, answers }) {
+  // The first column is not scored, since a spreadsheet may make the byte order mark a part of its name.
   const lines = [
-    ["format", "test", "listener", "list", "trial", "words", "plays"],
-    ...answers.map(({ trial, words, plays }) => [PLAN.format, PLAN.id, listener, list, trial, words.join(" "), plays]),
+    ["list", "format", "test", "listener", "trial", "words", "plays"],
+    ...answers.map(({ trial, words, plays }) => [list, PLAN.format, PLAN.id, listener, trial, words.join(" "), plays]),
   ];
   // Excel needs the byte order mark to read UTF-8.
   const text = "\uFEFF" + lines.map((cells) => cells.map(csvCell).join(",") + "\r\n").join("");

@@ -17,6 +17,7 @@ function show(screen) {
   $("who").textContent = progress ? `${progress.listener}, list ${progress.list}` : "";
   $("save").hidden = !progress?.answers.length;
   $("leave").hidden = ["welcome", "stopped"].includes(screen);
+  $("leave").textContent = screen === "done" ? "Sign out" : "Stop for now";
   $(screen).querySelector("[autofocus]").focus();
 }
 
@@ -142,7 +143,10 @@ window.onstorage = (event) => {
   if (progress && event.key === progressKey(progress.listener)) location.reload();
 };
 $("play").onclick = togglePlayer;
-$("save").onclick = $("save-all").onclick = () => saveAnswers(progress);
+$("save").onclick = $("save-all").onclick = () => {
+  saveAnswers(progress);
+  document.querySelector("section:not([hidden]) [autofocus]").focus(); // or Space would save again
+};
 $("leave").onclick = () => {
   if (progress.answers.length) saveAnswers(progress);
   store("sessionStorage", storageKey("sitting"), null);
