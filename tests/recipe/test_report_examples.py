@@ -21,6 +21,7 @@ def test_each_front_end_is_heard_once_and_the_binaural_processor_shows_its_mask(
         settings = {"front_end": {"kind": kind}, "features": {"kind": "mfcc"}, "model": {"kind": "jasper"}}
         grammar = Grammar(slots=[{"name": "answer", "words": ["yes", "no"], "keyword": True}])
         manifest = Manifest(settings=settings, grammar=grammar, channels=2, talkers={})
+        (tmp_path / name).mkdir()
         save_arrays(tmp_path / name / MASK_FILE, posterior=np.full((257, 100, 100), 0.25, np.float32))
         (tmp_path / name / MANIFEST_FILE).write_text(manifest.model_dump_json())
         labels = {"name": name, "training_set": "", "method": "", "front_end": front_end}
