@@ -26,3 +26,5 @@ export PATH LC_ALL=C PYTHONUTF8=1 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_N
 export PYTHONPYCACHEPREFIX="$recipe_root/tools/cache/python" NUMBA_CACHE_DIR="$recipe_root/tools/cache/numba"
 export MPLCONFIGDIR="$recipe_root/tools/cache/matplotlib"
 unset PYTHONDONTWRITEBYTECODE # The cache above starts empty, so without it every job would compile NumPy anew.
+# glibc would hand each utterance's arrays back to the kernel, and fault them in again for the next.
+export MALLOC_TRIM_THRESHOLD_=268435456 MALLOC_MMAP_THRESHOLD_=33554432

@@ -29,8 +29,13 @@ models:
     states_per_phoneme: 3
     silence_states: 3
     gaussians: 4
+    flat_start_utterances: 150
+    lattice_beam: 4
   gabor-gmm:
     <<: *gmm
+    gaussians: 2
+    acoustic_scale: 0.02 # twelve times as many features, and far from independent
+    posterior_scale: 0.01
 
 reference: unprocessed
 systems:

@@ -6,6 +6,7 @@ from kaldi_tools import archive, kaldi, matrices
 from toy_task import GRAMMAR, MEANS, SELF_LOOPS, SETTINGS, TOPOLOGY, draw
 
 from binaural_asr.errors import UserError
+from binaural_asr.io.datadir import read_table
 from binaural_asr.kaldi.decoding import Decoder
 from binaural_asr.kaldi.gmm_files import read_gmms, read_self_loops, write_gmms
 from binaural_asr.kaldi.lang import make_graph, write_lang
@@ -46,19 +47,30 @@ def test_kaldis_likelihoods_equal_ours(decoder):
     np.testing.assert_allclose(read_self_loops(decoder.folder), SELF_LOOPS, atol=1e-5)
 
 
+def best_costs(lattices, folder):
+    """For each utterance, slot and word, the cost of the best path through it."""
+    command = "lattice-to-nbest --acoustic-scale=0.1 --n=1000 ark:- ark:- | nbest-to-linear ark:- ark:/dev/null"
+    kaldi(f"{command} ark,t:words ark,t:graph ark,t:acoustic", folder, lattices)
+    words, graph, acoustic = (read_table(folder / name) for name in ("words", "graph", "acoustic"))
+    costs = {}
+    for path in sorted(words, key=lambda path: float(graph[path]) + 0.1 * float(acoustic[path])):
+        for slot, word in enumerate(words[path].split()):
+            costs.setdefault((path.split("-")[0], slot, word), float(graph[path]) + 0.1 * float(acoustic[path]))
+    return costs
+
+
 @pytest.mark.parametrize("sentences", [1, 2])
-def test_pruning_gives_the_lattices_of_a_search_with_no_beam(tmp_path, sentences):
+def test_pruning_keeps_each_words_best_path_of_a_search_with_no_beam(tmp_path, sentences):
     decoder = build(tmp_path, Topology(GRAMMAR.model_copy(update={"sentences": sentences}), SETTINGS))
     said = draw(40 * sentences, noise=4)[1]
     features = keyed(np.concatenate(said[first : first + sentences]) for first in range(0, len(said), sentences))
-    _, ours = decoder.decode((name, GMMS.log_likelihoods(values)) for name, values in features.items())
-    command = "gmm-latgen-faster --beam=1e5 --lattice-beam=4 --acoustic-scale=0.1 final.mdl HCLG.fst ark:- ark:-"
-    theirs = decoder.hypotheses(kaldi(command, tmp_path, archive(features)))
-    assert np.mean([word.confidence for words in ours.values() for word in words]) < 0.9
-    for name in features:
-        for word, expected in zip(ours[name], theirs[name], strict=True):
-            assert (word.text, word.start_s, word.duration_s) == (expected.text, expected.start_s, expected.duration_s)
-            assert word.confidence == pytest.approx(expected.confidence, abs=0.02)
+    lattices, _ = decoder.decode((name, GMMS.log_likelihoods(values)) for name, values in features.items())
+    command = "gmm-latgen-faster --beam=1e5 --lattice-beam=7.9 --acoustic-scale=0.1 final.mdl HCLG.fst ark:- ark:-"
+    ours, theirs = best_costs(lattices, tmp_path), best_costs(kaldi(command, tmp_path, archive(features)), tmp_path)
+    best = {name: min(cost for key, cost in theirs.items() if key[0] == name) for name in features}
+    rivals = {key: cost for key, cost in theirs.items() if cost < best[key[0]] + 7.9}
+    assert len(rivals) > 1.5 * len(features) * len(decoder.topology.slots)
+    assert {key: ours.get(key) for key in rivals} == pytest.approx(rivals, abs=0.02)
 
 
 def test_posteriors_equal_lattice_arc_posts(decoder):

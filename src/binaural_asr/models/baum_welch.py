@@ -57,13 +57,11 @@ class Trellises:
         low, high = (self.start + (self.end - self.start) * (self.place + end) // self.size for end in (0, 1))
         return self._count(model, np.full(len(model.weights), 0.5), low, high)
 
-    def expect(self, model: Mixtures, self_loops: Real, narrow: bool = True, acoustic_weight: float = 1) -> Counts:
-        """One forward-backward pass; with `narrow` it also moves the windows."""
-        low, high = self.low.copy(), self.high.copy()
-        counts = self._count(model, self_loops, low, high, acoustic_weight)
-        if narrow:
-            self.low = np.maximum(low - MARGIN_FRAMES, self.earliest)
-            self.high = np.minimum(high + MARGIN_FRAMES, self.latest)
+    def expect(self, model: Mixtures, self_loops: Real, acoustic_weight: float = 1) -> Counts:
+        """One forward-backward pass, which also moves the windows."""
+        counts = self._count(model, self_loops, self.low, self.high, acoustic_weight)
+        self.low = np.maximum(self.low - MARGIN_FRAMES, self.earliest)
+        self.high = np.minimum(self.high + MARGIN_FRAMES, self.latest)
         return counts
 
     def _count(

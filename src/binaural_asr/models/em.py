@@ -53,7 +53,7 @@ class Trainer:
         """One diagonal Gaussian a state. The acoustics gain weight slowly, so that early mistakes do not set."""
         self.update(trellises.equal_shares(self.model))
         for weight in np.geomspace(1, self.settings.flat_start_weight, self.settings.flat_start_iterations)[::-1]:
-            self.update(trellises.expect(self.model, self.self_loops, narrow=False, acoustic_weight=weight))
+            self.update(trellises.expect(self.model, self.self_loops, weight))
 
     def iterate(self, trellises: Trellises, iterations: int) -> Counts:
         for _ in range(iterations):

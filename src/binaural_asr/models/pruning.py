@@ -1,43 +1,59 @@
-"""Exact pruning before a lattice search.
+"""Pruning with hindsight, before a lattice search.
 
 A beam search judges a path by its past alone, so at low SNRs it needs a wide, slow beam and can still lose the end
-of the sentence. A slot grammar is small enough to find, for each state and frame, the best whole path through it.
+of the sentence. A slot grammar is small enough to find the best whole path through every word exactly. Keeping only
+those paths also spares Kaldi's determinisation the countless near-equal alignments of the same words.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
-from binaural_asr.arrays import Integers, Real
+from binaural_asr.arrays import Booleans, Integers, Real
 from binaural_asr.models.topology import Topology
 
 PRUNED = np.float32(-1e9)
 
 
-class Pruner:
-    """A node is a state's place in the grammar; nodes run slot by slot and word by word."""
+class _Graph(NamedTuple):
+    """A node is a state's place in the grammar; nodes run slot by slot and word by word. Weights are logarithms."""
 
+    stay: Real
+    enter: Real
+    leave: Real
+    word_edges: Integers  # of nodes
+    slot_edges: Integers  # of words
+
+    def backward(self) -> "_Graph":
+        weights = (np.flip(array).copy() for array in (self.stay, self.leave, self.enter))
+        return _Graph(*weights, *(edges[-1] - np.flip(edges) for edges in (self.word_edges, self.slot_edges)))
+
+
+class Pruner:
     def __init__(self, topology: Topology, self_loops: Real) -> None:
         words = [topology.states[word] for slot in topology.slots for word in slot]
         self.states = np.concatenate(words)
-        self.word_edges = np.cumsum([0, *map(len, words)])
-        self.slot_edges = np.cumsum([0, *map(len, topology.slots)])
-        self.stay = np.log(self_loops[self.states], dtype=np.float32)
-        self.leave = np.log(1 - self_loops[self.states], dtype=np.float32)
+        stay, leave = (np.log(chance[self.states], dtype=np.float32) for chance in (self_loops, 1 - self_loops))
+        edges = np.cumsum([0, *map(len, words)]), np.cumsum([0, *map(len, topology.slots)])
+        self.forward = _Graph(stay, np.zeros_like(stay), leave, *edges)
+        self.backward = self.forward.backward()
 
     def prune(self, log_likelihoods: Real, beam: float) -> Real:
-        """(frames, states) likelihoods, PRUNED wherever no whole path within `beam` of the best one passes."""
+        """(frames, states) likelihoods, PRUNED but on the best path of each word that is within `beam` of the best."""
         scores = log_likelihoods.take(self.states, axis=1)
         # Relative to each frame's best, the sums stay small enough for float32.
         scores -= scores.max(axis=1, keepdims=True)
-        nodes, words = len(self.states), len(self.word_edges) - 1
-        no_cost = np.zeros_like(self.leave)
-        past = _best_scores(scores, self.stay, no_cost, self.leave, self.word_edges, self.slot_edges)
-        reverse = (np.ascontiguousarray(np.flip(array)) for array in (scores, self.stay, self.leave, no_cost))
-        future = _best_scores(*reverse, nodes - self.word_edges[::-1], words - self.slot_edges[::-1])
-        through = past + np.flip(future) - scores
-        frames, kept = np.divmod(np.flatnonzero(through >= through[0].max() - beam), nodes)
+        past, future = _best_scores(scores, *self.forward), _best_scores(np.flip(scores).copy(), *self.backward)
+        nodes = self.forward.word_edges[:-1]
+        through = past[:, nodes] + np.flip(future)[:, nodes] - scores[:, nodes]
+        is_close = through.max(axis=0) >= through.max() - beam
+        frames, nodes = through.argmax(axis=0)[is_close], nodes[is_close]
+        kept = _paths_to(frames, nodes, past, *self.forward)
+        kept |= np.flip(_paths_to(len(scores) - 1 - frames, len(self.states) - 1 - nodes, future, *self.backward))
+        frames, nodes = np.divmod(np.flatnonzero(kept), len(self.states))
         pruned = np.full_like(log_likelihoods, PRUNED)
-        pruned[frames, self.states[kept]] = log_likelihoods[frames, self.states[kept]]
+        pruned[frames, self.states[nodes]] = log_likelihoods[frames, self.states[nodes]]
         return pruned
 
 
@@ -66,3 +82,37 @@ def _best_scores(
             current[n] = max(previous[n] + stay[n], arriving[n] + enter[n]) + frame[n]
         previous = current
     return best
+
+
+@njit(cache=True)
+def _paths_to(
+    frames: Integers,
+    nodes: Integers,
+    best: Real,
+    stay: Real,
+    enter: Real,
+    leave: Real,
+    word_edges: Integers,
+    slot_edges: Integers,
+) -> Booleans:
+    """Mark the best path from the start to each of the nodes at its frame."""
+    marked = np.zeros(best.shape, np.bool_)
+    for index in range(len(nodes)):
+        t, n, word, slot = frames[index], nodes[index], len(word_edges) - 2, len(slot_edges) - 2
+        while t >= 0 and not marked[t, n]:
+            marked[t, n] = True
+            t -= 1
+            while word_edges[word] > n:
+                word -= 1
+            while slot_edges[slot] > word:
+                slot -= 1
+            source, score = n, best[t, n] + stay[n] - enter[n]
+            if n > word_edges[word]:
+                source = n - 1 if best[t, n - 1] + leave[n - 1] > score else n
+            elif slot:
+                for before in range(slot_edges[slot - 1], slot_edges[slot]):
+                    last = word_edges[before + 1] - 1
+                    if best[t, last] + leave[last] > score:
+                        source, score = last, best[t, last] + leave[last]
+            n = source
+    return marked

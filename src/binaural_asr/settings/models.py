@@ -22,7 +22,7 @@ class HmmSettings(Settings):
     max_utterances: int = Field(default=4000, ge=1)
     """With known talkers, the most that the talker-independent model is trained on."""
     acoustic_scale: float = Field(default=0.1, gt=0, le=10)
-    lattice_beam: float = Field(default=4, gt=0, le=20)
+    lattice_beam: float = Field(default=8, gt=0, le=20)
     posterior_scale: float = Field(default=0.05, gt=0, le=10)
     """The acoustic scale at which word posteriors are taken from the lattices."""
 
