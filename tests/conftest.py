@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from recipe_runs import TINY, Recipe
 
 
 @pytest.fixture(scope="session")
@@ -17,3 +18,11 @@ def test_data():
     if not folder:
         pytest.skip("BINAURAL_ASR_TEST_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def tiny(root, tmp_path_factory):
+    """A finished run of every Table 2 row on a tiny synthetic corpus, in a folder with an awkward name. Read-only."""
+    recipe = Recipe(root, tmp_path_factory.mktemp("tiny") / "my wörk $HOME's JOB; dir", TINY)
+    recipe.output = recipe.run().stdout
+    return recipe

@@ -91,6 +91,8 @@ def _with_files_found(data: dict[str, Any], path: Path, conf: Path) -> dict[str,
         data["grammar"] = str(_find(data["grammar"], path.parent, conf / "grammars", f"{path}: grammar"))
     if "published" in data:
         data["published"] = beside(data["published"])
+    if isinstance(data.get("listening_test"), dict) and "listeners" in data["listening_test"]:
+        data["listening_test"]["listeners"] = beside(data["listening_test"]["listeners"])
     if isinstance(data.get("sources"), dict):
         data["sources"] = {option: beside(name) for option, name in data["sources"].items()}
     if isinstance(data.get("features"), dict):

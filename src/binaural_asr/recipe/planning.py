@@ -7,13 +7,14 @@ from binaural_asr.corpora.inputs import input_files
 from binaural_asr.errors import UserError
 from binaural_asr.io.config import read_grammar
 from binaural_asr.recipe import steps
-from binaural_asr.recipe.fingerprints import PACKAGE, code_digest, digest, files_digest, versions
+from binaural_asr.recipe.fingerprints import code_digest, digest, files_digest, versions
 from binaural_asr.recipe.stages.plugin import plugin_digest
 from binaural_asr.recipe.steps import Step, Task
 from binaural_asr.settings.corpora import MovingTalkers, check_sources
 from binaural_asr.settings.experiment import ORACLE, Experiment, Fusion, Recogniser
 from binaural_asr.settings.front_ends import BinauralMaskSettings, UncertaintySettings, UnprocessedSettings
 from binaural_asr.settings.plugins import CommandSettings, FunctionSettings
+from binaural_asr.settings.systems import VOTING_FILE
 from binaural_asr.settings.tracking import MvdrSettings
 
 SETS = "devel", "test"
@@ -170,6 +171,9 @@ class Planner:
             step = steps.Fuse(members=folders, devel=devel.output, grammar=self.grammar, settings=row.voting)
             needs = [task for member in members for task, _ in member.values()]
             fused = self.add(7, step, self.exp / name / "fused", devel, *needs)
+            models = [self.tasks[self.exp / member / "model"] for member in row.fuse]
+            bundle = steps.Bundle(members=tuple(model.output for model in models), fused=fused.output)
+            self.add(7, bundle, self.exp / name / "model", fused, *models)
             return {set_name: (fused, fused.output / set_name) for set_name in SETS}
         system, decoded = self.system(name, row), {}
         for set_name in SETS:
@@ -185,7 +189,7 @@ class Planner:
         devel, test = map(self.part, SETS)
         size = settings.model_dump(include={"scenes", "training_scenes"})
         step = steps.ExportListeningTest(grammar=self.grammar, devel=devel.output, test=test.output, **size)
-        return self.add(8, step, self.exp / "listening_test", devel, test, outside=_pages_digest())
+        return self.add(8, step, self.exp / "listening_test", devel, test)
 
     def listeners_files(self) -> list[Path]:
         """No task makes or removes this folder: it is the user's."""
@@ -217,7 +221,7 @@ class Planner:
             listening_test=_output(listening_test),
             listeners=tuple(listeners),
         )
-        outside = files_digest(filter(None, [experiment.published, *listeners])), _pages_digest()
+        outside = files_digest(filter(None, [experiment.published, *listeners]))
         return self.add(8, step, self.exp / "results", *self.tasks.values(), outside=outside)
 
     def _scored_row(self, name: str, chosen: list[str]) -> steps.ScoredRow:
@@ -229,7 +233,7 @@ class Planner:
             hypotheses={set_name: folder for set_name, (_, folder) in hypotheses.items()},
         )
         if isinstance(row, Fusion):
-            return scored.model_copy(update={"voting": hypotheses["devel"][0].output / "voting.json"})
+            return scored.model_copy(update={"voting": hypotheses["devel"][0].output / VOTING_FILE})
         enhanced = {
             set_name: need
             for set_name in SETS
@@ -249,11 +253,6 @@ class Planner:
     def _training_sets(self, name: str) -> set[str]:
         row = self.experiment.systems[name]
         return set().union(*map(self._training_sets, row.fuse)) if isinstance(row, Fusion) else {row.train}
-
-
-def _pages_digest() -> str:
-    """Of the pages' templates, styles and scripts, which no module imports."""
-    return digest([path.read_bytes() for path in sorted((PACKAGE / "report/pages").rglob("*.*"))])
 
 
 def _output(task: Task | None) -> Path | None:

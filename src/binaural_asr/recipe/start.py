@@ -25,10 +25,6 @@ def plan_run(options: dict[str, str], name: str, recipe: Path, stage: str) -> Pl
     experiment = read_experiment(options["experiment"], recipe / "conf")
     given = {key: Path(options[key]).resolve() for key, _ in experiment.sources if options[key]}
     experiment = experiment.model_copy(update={"sources": experiment.sources.model_copy(update=given)})
-    if listeners := experiment.listening_test.listeners:
-        listeners = (Path(options["experiment"]).parent / listeners.expanduser()).resolve()
-        listening_test = experiment.listening_test.model_copy(update={"listeners": listeners})
-        experiment = experiment.model_copy(update={"listening_test": listening_test})
     work_dir = Path(options["work_dir"] or recipe).resolve()
     if any(character in str(work_dir) for character in "\n\r|"):
         raise UserError(f"--work-dir {str(work_dir)!r}: Kaldi's tables cannot hold a path with a line break or a |")

@@ -118,6 +118,12 @@ class Fuse(Settings):
     settings: FusionSettings
 
 
+class Bundle(Settings):
+    module: Literal["bundle"] = "bundle"
+    members: tuple[Path, ...]
+    fused: Path
+
+
 class ExportListeningTest(Settings):
     module: Literal["listening_test"] = "listening_test"
     grammar: Grammar
@@ -174,6 +180,7 @@ Step = Annotated[
     | Align
     | Decode
     | Fuse
+    | Bundle
     | ExportListeningTest
     | Score,
     Field(discriminator="module"),

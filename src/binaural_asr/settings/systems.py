@@ -48,6 +48,11 @@ class SystemSettings(Settings):
     def _check(self) -> Self:
         if isinstance(self.front_end, UncertaintySettings) and not isinstance(self.features, MfccSettings):
             raise ValueError("uncertainty is propagated to MFCCs only")
+        if isinstance(self.model, JasperSettings):
+            if not isinstance(self.features, MfccSettings):
+                raise ValueError("Gabor features are too long for full covariances; use a kaldi-gmm model")
+            if (self.model.lda_dimensions or 0) > (dimensions := 3 * self.features.num_ceps):
+                raise ValueError(f"lda_dimensions is more than the features' {dimensions}")
         return self
 
 

@@ -7,6 +7,7 @@ from binaural_asr.io.datadir import read_table
 from binaural_asr.io.text import write_text
 from binaural_asr.recipe.stamps import copy_output
 from binaural_asr.recipe.steps import Assemble
+from binaural_asr.settings.plugins import Plugin
 from binaural_asr.settings.systems import MANIFEST_FILE, Manifest
 
 
@@ -19,7 +20,11 @@ def finish(step: Assemble, parts: list[Path], out: Path) -> None:
     for folder in step.folders:
         copy_output(folder, out)
     talkers = {talker: int(number) for talker, number in read_table(out / "spk2model").items()}
-    manifest = Manifest(settings=step.settings, grammar=step.grammar, channels=step.channels, talkers=talkers)
+    settings = step.settings
+    if isinstance(settings.front_end, Plugin):
+        # The folder holds its own copy of the front end's files.
+        settings = settings.model_copy(update={"front_end": settings.front_end.model_copy(update={"folder": Path()})})
+    manifest = Manifest(settings=settings, grammar=step.grammar, channels=step.channels, talkers=talkers)
     write_text(out / MANIFEST_FILE, manifest.model_dump_json(indent=1))
     for folder in (out / "models").glob("*"):
         if int(folder.name) not in talkers.values():
