@@ -141,9 +141,7 @@ def test_a_long_file_takes_no_more_memory_than_a_short_one(moved, tmp_path):
         with soundfile.SoundFile(tmp_path / "in.wav", "w", 16_000, 2) as file:
             for _ in range(minutes):
                 file.write(minute)
-        report = (
-            "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); print(r.getrusage(-1)[2])"
-        )
+        report = "import resource as r, subprocess as s, sys; s.check_call(sys.argv[1:]); print(r.getrusage(-1)[2])"
         command = ["binaural-asr", "enhance", "--model", moved[0] / "jasper-bp", "in.wav", "-o", f"{minutes}.wav"]
         peaks_kb.append(int(subprocess.check_output([sys.executable, "-c", report, *command], cwd=tmp_path)))
     assert soundfile.info(tmp_path / "60.wav").duration == 3600

@@ -24,7 +24,8 @@ def count_histograms(mixtures: Iterable[tuple[Audio, Audio]], settings: Binaural
         for power in speech_power, noise_power:
             smooth_in_place(power, alpha, np.zeros(bins, np.float32))
         is_target = speech_power > 10 ** (settings.local_snr_db / 10) * noise_power  # eq. 4.16
-        np.add.at(counts.reshape(-1), (2 * InterauralCues(settings).cells(spectra[:2]) + is_target).ravel(), 1)
+        cells = 2 * InterauralCues(settings).cells(spectra[:2]) + is_target
+        np.add.at(counts.reshape(-1), cells.T.ravel(), 1)  # bin by bin, so that each histogram stays in the cache
     return np.stack([counts[:, 1], counts.sum(axis=1)]).reshape(2, bins, size, size)
 
 
