@@ -26,8 +26,9 @@ class _Graph(NamedTuple):
     slot_edges: Integers  # of words
 
     def backward(self) -> "_Graph":
-        weights = (np.flip(array).copy() for array in (self.stay, self.leave, self.enter))
-        return _Graph(*weights, *(edges[-1] - np.flip(edges) for edges in (self.word_edges, self.slot_edges)))
+        stay, enter, leave = (np.flip(array).copy() for array in (self.stay, self.leave, self.enter))
+        word_edges, slot_edges = (edges[-1] - np.flip(edges) for edges in (self.word_edges, self.slot_edges))
+        return _Graph(stay, enter, leave, word_edges, slot_edges)
 
 
 class Pruner:

@@ -27,8 +27,6 @@ def with_context(step: Listen, utterances: list[str]) -> Iterator[tuple[str, Aud
     tracked = cached_table(step.tracks / "tracks.scp") if step.tracks else None
     oracle = _open_set(step.data) if step.oracle else None
     for utterance, audio, start_azimuth_deg in recordings(step.data, utterances):
-        if tracked:
-            tracks = read_tracks(Path(tracked[utterance]))
-        else:
-            tracks = oracle.true_tracks(utterance) if oracle else None
+        tracks = oracle.true_tracks(utterance) if oracle else None
+        tracks = read_tracks(Path(tracked[utterance])) if tracked else tracks
         yield utterance, audio, Context(start_azimuth_deg, tracks)

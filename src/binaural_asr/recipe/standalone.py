@@ -10,6 +10,7 @@ from binaural_asr.recipe import steps
 from binaural_asr.recipe.execution import run_tasks
 from binaural_asr.recipe.fingerprints import files_digest
 from binaural_asr.recipe.planning import make_task
+from binaural_asr.settings.models import JasperSettings, KaldiGmmSettings
 from binaural_asr.settings.tracking import MvdrSettings
 from binaural_asr.systems.system import System
 
@@ -35,6 +36,8 @@ def make_features(data: Path, model: Path, out: Path, cmd: str, jobs: int) -> No
 
 def train(data: Path, model: Path, out: Path, cmd: str, jobs: int) -> None:
     manifest = _require_transcripts(data, model).manifest
+    if not isinstance(manifest.settings.model, KaldiGmmSettings | JasperSettings):
+        raise UserError(f"{model}: a network learns from audio, not from stored features; train it with run.sh")
     step = steps.Train(data=data, lang=model / "lang", grammar=manifest.grammar, model=manifest.settings.model)
     folders = [out / "general"]
     _run(step, folders[0], [data, model], cmd, jobs)
