@@ -49,9 +49,11 @@ dir=$(CDPATH='' && mkdir -p -- "${work_dir:-$recipe}/exp" && cd -- "${work_dir:-
 
 # plan.py locks this file, which keeps a second run out for as long as this one lives.
 exec 9>>"${dir%/*}/.$name.lock"
-first_stage=$("$recipe/local/plan.py" --lock=9 --name="$name" --stage="$stage" --experiment="$experiment" \
+planned=$("$recipe/local/plan.py" --lock=9 --name="$name" --stage="$stage" --experiment="$experiment" \
   --corpus="$corpus" --noise="$noise" --responses="$responses" --steering="$steering" --systems="$systems" \
   --work-dir="$work_dir")
+read -r first_stage extra <<<"$planned"
+[[ -z $extra ]] || "$recipe/utils/setup.sh" "$extra" 9>&-
 cd "$recipe"
 
 run_stage() {

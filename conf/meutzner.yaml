@@ -20,11 +20,15 @@ front_ends:
     kind: beamformer-uncertainty
   delay-and-sum:
     kind: delay-and-sum
+  learned-mvdr: # ours, as are planes and neural; see docs/neural.md
+    kind: learned-mvdr
 
 features:
   mfcc:
     kind: mfcc
     kaldi_config: mfcc.conf
+  planes:
+    kind: planes
 
 models:
   htk: # the challenge's reference system
@@ -39,6 +43,8 @@ models:
   jasper-lda:
     <<: *jasper
     lda_dimensions: 37
+  neural:
+    kind: neural
 
 reference: baseline
 systems:
@@ -59,3 +65,6 @@ systems:
   rover-1234:
     method: ROVER 1,2,3,4
     fuse: [jasper-bp-mixed, jasper-bfup-mixed, jasper-bp, jasper-bp-lda-mixed]
+  jasper-mvdr-mixed:
+    {method: JASPER learned MVDR, train: mixed, front_end: learned-mvdr, features: mfcc, model: jasper, on_request: true}
+  neural: {method: Neural, train: mixed, front_end: unprocessed, features: planes, model: neural, on_request: true}

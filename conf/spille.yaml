@@ -21,6 +21,8 @@ features:
     normalise: mean-variance
   gabor:
     kind: gabor
+  planes:
+    kind: planes
 
 models:
   mfcc-gmm: &gmm
@@ -36,6 +38,12 @@ models:
     gaussians: 2
     acoustic_scale: 0.02 # twelve times as many features, and far from independent
     posterior_scale: 0.01
+  neural: # see docs/neural.md
+    kind: neural
+    talkers: held-out
+    folds: 4
+    network: {steps: 600}
+    excerpts: {min_snr_db: -24, max_snr_db: 0, keyword_share: 0.5, speed_change: 0.15, colouring_db: 4}
 
 reference: unprocessed
 systems:
@@ -50,3 +58,6 @@ systems:
     {method: "True angles, Gabor", train: scenes, front_end: mvdr, tracker: oracle, features: gabor, model: gabor-gmm}
   gabor-joint:
     {method: "Joint tracker, Gabor", train: scenes, front_end: mvdr, tracker: joint, features: gabor, model: gabor-gmm}
+  neural: &neural
+    {method: "Joint tracker, neural", train: scenes, front_end: mvdr, tracker: joint, features: planes, model: neural, on_request: true}
+  neural-oracle: {<<: *neural, method: "True angles, neural", tracker: oracle}

@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Check run.sh's options and the experiment, write exp/NAME/plan.json, and print the first stage with work to do."""
+"""Check run.sh's options and the experiment, write exp/NAME/plan.json, and print the first stage with work to do.
+
+After it come the options that utils/setup.sh needs for these rows.
+"""
 
 import argparse
 from pathlib import Path
@@ -20,7 +23,7 @@ def main() -> None:
     options = {option: getattr(args, option) for option in OPTIONS}
     plan = start.plan_run(options, args.name, Path(__file__).resolve().parent.parent, args.stage)
     start.lock(args.lock, plan.folder)
-    print(start.first_stage(plan))
+    print(start.first_stage(plan), "--torch" if plan.needs_torch else "")
     start.save_plan(plan)
 
 

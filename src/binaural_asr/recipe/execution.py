@@ -75,11 +75,11 @@ def _run_jobs(queue: Queue, parts: list[Path], cmd: str, jobs: int, log: Path) -
 
 
 def _clear_leftovers(task: Task) -> None:
-    """Remove what interrupted runs left, but for the finished parts of this same task."""
+    """Remove what interrupted runs left, but for the finished parts and checkpoint files of this same task."""
     own = part_folder(task, 1).parent
     own.mkdir(parents=True, exist_ok=True)
     for path in [*own.parent.iterdir(), *own.iterdir()]:
-        if path != own and not (path.parent == own and path.name.isdigit()):
+        if path.is_dir() and path != own and not (path.parent == own and path.name.isdigit()):
             shutil.rmtree(path, ignore_errors=True)
 
 

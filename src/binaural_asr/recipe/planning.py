@@ -12,9 +12,12 @@ from binaural_asr.recipe.stages.plugin import plugin_digest
 from binaural_asr.recipe.steps import Step, Task
 from binaural_asr.settings.corpora import MovingTalkers, check_sources
 from binaural_asr.settings.experiment import ORACLE, Experiment, Fusion, Recogniser
+from binaural_asr.settings.features import MfccSettings
 from binaural_asr.settings.front_ends import BinauralMaskSettings, UncertaintySettings, UnprocessedSettings
+from binaural_asr.settings.models import KaldiGmmSettings
+from binaural_asr.settings.neural import LearnedMvdrSettings, NeuralSettings, PlaneSettings
 from binaural_asr.settings.plugins import CommandSettings, FunctionSettings
-from binaural_asr.settings.systems import VOTING_FILE
+from binaural_asr.settings.systems import VOTING_FILE, SystemSettings
 from binaural_asr.settings.tracking import MvdrSettings
 
 SETS = "devel", "test"
@@ -100,6 +103,10 @@ class Planner:
             source, mixtures = self.data_set("mixed")
             step = steps.TrainMask(mixtures=mixtures, settings=settings)
             return self.add(2, step, self.exp / "front_ends" / name, source)
+        if isinstance(settings, LearnedMvdrSettings):
+            (source, speech), (_, noise) = self.data_set("reverberated"), self.data_set("noise")
+            learn = steps.TrainMaskNetwork(speech=speech, noise=noise, settings=settings)
+            return self.add(2, learn, self.exp / "front_ends" / name, source)
         if isinstance(settings, FunctionSettings | CommandSettings):
             output = self.exp / "front_ends" / name
             return self.tasks.get(output) or self.add(
@@ -128,14 +135,17 @@ class Planner:
             oracle=bool(row.tracker and not tracker),
         )
         needs = [source, trained, tracks]
-        if set_name != UNSTORED_SET and not isinstance(front_end, UnprocessedSettings | UncertaintySettings):
+        has_audio = not isinstance(front_end, UnprocessedSettings | UncertaintySettings)
+        if has_audio and set_name != UNSTORED_SET and not isinstance(features, PlaneSettings):
             needs = [self.add(3, steps.Enhance(**dict(listen)), folder / set_name, *needs)]
             listen = steps.Listen(data=folder / set_name, front_end=UnprocessedSettings())
         return self.add(4, steps.MakeFeatures(features=features, **dict(listen)), output, *needs)
 
     def models(self, row: Recogniser) -> list[Task]:
         """The talker-independent model or the folds', then the talkers' own if there are to be any."""
-        data, lang, model = self.features(row, row.train), self.lang(row.model), self.experiment.models[row.model]
+        if isinstance(model := self.experiment.models[row.model], NeuralSettings):
+            return [self.network(row, model)]
+        data, lang = self.features(row, row.train), self.lang(row.model)
         folder = self.exp / "models" / "_".join([row.model, data.output.parent.name, row.train])
         step = steps.Train(data=data.output, lang=lang.output, grammar=self.grammar, model=model)
         general = self.add(5, step, folder / "general", data, lang)
@@ -144,10 +154,59 @@ class Planner:
         step = step.model_copy(update={"general": general.output})
         return [general, self.add(5, step, folder / "talkers", data, lang, general)]
 
+    def network(self, row: Recogniser, model: NeuralSettings) -> Task:
+        """It makes its own scenes from the speech and noise of the row's training set."""
+        settings, lang, steering = (
+            self.experiment.system(row),
+            self.lang(row.model),
+            self.trained_front_end(row.front_end),
+        )
+        if (row.train, settings.front_end.kind) not in (("mixed", "unprocessed"), ("scenes", "mvdr")):
+            raise UserError(
+                f"the neural model '{row.model}' needs 'train: mixed' with an unprocessed front end, "
+                "or 'train: scenes' with an mvdr one"
+            )
+        speech, noise = ("dry", "scenes") if steering else ("reverberated", "noise")
+        alignments = self.alignments(row.model, speech)
+        step = steps.TrainNetwork.model_validate(
+            {
+                "speech": self.data_set(speech)[1],
+                "alignments": alignments.output,
+                "noise": self.data_set(noise)[1],
+                "lang": lang.output,
+                "grammar": self.grammar,
+                "features": settings.features,
+                "model": model,
+                "beams": settings.front_end if steering else None,
+                "steering": _output(steering),
+            }
+        )
+        output = self.exp / "models" / "_".join([row.model, row.front_end, row.features, row.train])
+        return self.add(5, step, output, self.part("train"), lang, alignments, steering)
+
+    def alignments(self, model: str, set_name: str) -> Task:
+        """Of noise-free speech, by a small Kaldi GMM of all talkers that has this model's states."""
+        (source, data), folder = self.data_set(set_name), self.exp / "models" / f"{model}_aligner"
+        grammar = self.grammar.model_copy(update={"sentences": 1}) if set_name == "dry" else self.grammar
+        shape = self.experiment.models[model].model_dump(include={"states_per_phoneme", "silence_states"})
+        gmm = KaldiGmmSettings(talkers="pooled", gaussians=2, variance_floor=0.1, **shape)
+        settings = SystemSettings(front_end=UnprocessedSettings(), features=MfccSettings(), model=gmm)
+        lang = self.add(1, steps.MakeLang(grammar=grammar, **shape), folder / "lang")
+        extract = steps.MakeFeatures(data=data, front_end=settings.front_end, features=settings.features)
+        features = self.add(4, extract, self.data / "features/aligner" / set_name, source)
+        train = steps.Train(data=features.output, lang=lang.output, grammar=grammar, model=gmm)
+        general = self.add(5, train, folder / "general", features, lang)
+        channels, folders = 1 if set_name == "dry" else 2, (general.output,)
+        assemble = steps.Assemble(
+            settings=settings, grammar=grammar, channels=channels, lang=lang.output, folders=folders
+        )
+        system = self.add(5, assemble, folder / "model", lang, general)
+        return self.add(5, steps.Align(system=system.output, data=features.output), folder / "ali", system, features)
+
     def system(self, name: str, row: Recogniser) -> Task:
         self.require_training_set(row.train, name)
         settings, lang = self.experiment.system(row), self.lang(row.model)
-        if isinstance(settings.front_end, BinauralMaskSettings):
+        if isinstance(settings.front_end, BinauralMaskSettings | LearnedMvdrSettings):
             self.require_training_set("mixed", name)
         trained = [self.trained_front_end(row.front_end), self.steering() if settings.tracker else None]
         made = [*filter(None, trained), *self.models(row)]
@@ -240,7 +299,8 @@ class Planner:
             for need in self.features(row, set_name).needs
             if isinstance(self.tasks[need].step, steps.Enhance)
         }
-        front_end = ", ".join(filter(None, [row.front_end, row.tracker]))
+        is_planes = isinstance(self.experiment.features[row.features], PlaneSettings)
+        front_end = ", ".join(filter(None, [row.features if is_planes else row.front_end, row.tracker]))
         scored = scored.model_copy(
             update={"system": self.system(name, row).output, "front_end": front_end, "enhanced": enhanced}
         )

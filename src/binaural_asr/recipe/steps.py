@@ -8,12 +8,12 @@ from pydantic import Field
 from binaural_asr.grammar import Grammar
 from binaural_asr.settings.base import Settings
 from binaural_asr.settings.corpora import CorpusSettings, Sources
-from binaural_asr.settings.features import FeatureSettings
 from binaural_asr.settings.front_ends import BinauralMaskSettings
 from binaural_asr.settings.fusion import FusionSettings
+from binaural_asr.settings.neural import LearnedMvdrSettings, NeuralSettings, PlaneSettings
 from binaural_asr.settings.plugins import CommandSettings, FunctionSettings
-from binaural_asr.settings.systems import FrontEndSettings, ModelSettings, SystemSettings
-from binaural_asr.settings.tracking import TrackerSettings
+from binaural_asr.settings.systems import AnyFeatureSettings, FrontEndSettings, GmmModelSettings, SystemSettings
+from binaural_asr.settings.tracking import MvdrSettings, TrackerSettings
 
 
 class Prepare(Settings):
@@ -35,6 +35,13 @@ class TrainMask(Settings):
     module: Literal["mask"] = "mask"
     mixtures: Path
     settings: BinauralMaskSettings
+
+
+class TrainMaskNetwork(Settings):
+    module: Literal["mask_network"] = "mask_network"
+    speech: Path
+    noise: Path
+    settings: LearnedMvdrSettings
 
 
 class CopyPlugin(Settings):
@@ -74,7 +81,7 @@ class Enhance(Listen):
 
 class MakeFeatures(Listen):
     module: Literal["features"] = "features"
-    features: FeatureSettings
+    features: AnyFeatureSettings
 
 
 class Train(Settings):
@@ -82,9 +89,24 @@ class Train(Settings):
     data: Path
     lang: Path
     grammar: Grammar
-    model: ModelSettings
+    model: GmmModelSettings
     general: Path | None = None
     """The talker-independent model; with it, this step trains each talker's own."""
+
+
+class TrainNetwork(Settings):
+    module: Literal["network"] = "network"
+    speech: Path
+    """Noise-free sentences: at the two ears, or dry."""
+    alignments: Path
+    noise: Path
+    """The noise's data directory, or that of the training scenes, with their room and noise."""
+    lang: Path
+    grammar: Grammar
+    features: PlaneSettings
+    model: NeuralSettings
+    beams: MvdrSettings | None = None
+    steering: Path | None = None
 
 
 class Assemble(Settings):
@@ -170,12 +192,14 @@ Step = Annotated[
     Prepare
     | MakeLang
     | TrainMask
+    | TrainMaskNetwork
     | CopyPlugin
     | Steer
     | Track
     | Enhance
     | MakeFeatures
     | Train
+    | TrainNetwork
     | Assemble
     | Align
     | Decode
@@ -219,3 +243,7 @@ class Plan(Settings):
     redo_from: int | None = None
     """The stage from which even current outputs are made again."""
     resume_command: str = ""
+
+    @property
+    def needs_torch(self) -> bool:
+        return any(isinstance(task.step, Assemble) and task.step.settings.needs_torch for task in self.tasks)

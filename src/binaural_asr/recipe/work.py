@@ -44,6 +44,11 @@ def part_folder(task: Task, number: int) -> Path:
     return unfinished_folder(task.output) / task.key[:16] / str(number)
 
 
+def checkpoint_file(out: Path, number: int) -> Path:
+    """Where a long item that works in `out` may keep its progress. Later attempts at the same task find it there."""
+    return out.with_name(f"checkpoint.{number}.npz")
+
+
 def run_job(queue_folder: Path) -> None:
     queue = Queue.model_validate_json((queue_folder / "queue.json").read_bytes())
     for place, item in enumerate(queue.items):

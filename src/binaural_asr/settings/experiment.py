@@ -9,10 +9,9 @@ from pydantic import Discriminator, Field, Tag, model_validator
 
 from binaural_asr.settings.base import Name, Settings
 from binaural_asr.settings.corpora import CorpusSettings, MovingTalkers, Sources
-from binaural_asr.settings.features import FeatureSettings
 from binaural_asr.settings.fusion import FusionSettings
 from binaural_asr.settings.listening_test import ListeningTestSettings
-from binaural_asr.settings.systems import FrontEndSettings, ModelSettings, SystemSettings
+from binaural_asr.settings.systems import AnyFeatureSettings, FrontEndSettings, ModelSettings, SystemSettings
 from binaural_asr.settings.tracking import MvdrSettings, TrackerSettings
 
 ORACLE = "oracle"
@@ -57,7 +56,7 @@ class Experiment(Settings):
     """In each utterance, in place of the grammar's own number."""
     front_ends: dict[Name, FrontEndSettings]
     trackers: dict[Name, TrackerSettings] = Field(default_factory=dict)
-    features: dict[Name, FeatureSettings]
+    features: dict[Name, AnyFeatureSettings]
     models: dict[Name, ModelSettings]
     systems: dict[Name, AnyRow] = Field(min_length=1, max_length=200)
     reference: Name | None = None

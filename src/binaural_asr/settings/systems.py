@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from binaural_asr.grammar import Grammar
 from binaural_asr.settings.base import Settings
-from binaural_asr.settings.features import FeatureSettings, MfccSettings
+from binaural_asr.settings.features import GaborSettings, MfccSettings
 from binaural_asr.settings.front_ends import (
     BinauralMaskSettings,
     DelayAndSumSettings,
@@ -14,6 +14,7 @@ from binaural_asr.settings.front_ends import (
     UnprocessedSettings,
 )
 from binaural_asr.settings.models import JasperSettings, KaldiGmmSettings
+from binaural_asr.settings.neural import LearnedMvdrSettings, NeuralSettings, PlaneSettings
 from binaural_asr.settings.plugins import CommandSettings, FunctionSettings
 from binaural_asr.settings.tracking import MvdrSettings, TrackerSettings
 
@@ -28,11 +29,14 @@ FrontEndSettings = Annotated[
     | DelayAndSumSettings
     | UncertaintySettings
     | MvdrSettings
+    | LearnedMvdrSettings
     | FunctionSettings
     | CommandSettings,
     Field(discriminator="kind"),
 ]
-ModelSettings = Annotated[KaldiGmmSettings | JasperSettings, Field(discriminator="kind")]
+AnyFeatureSettings = Annotated[MfccSettings | GaborSettings | PlaneSettings, Field(discriminator="kind")]
+GmmModelSettings = Annotated[KaldiGmmSettings | JasperSettings, Field(discriminator="kind")]
+ModelSettings = Annotated[KaldiGmmSettings | JasperSettings | NeuralSettings, Field(discriminator="kind")]
 
 
 class SystemSettings(Settings):
@@ -41,7 +45,7 @@ class SystemSettings(Settings):
     front_end: FrontEndSettings
     tracker: TrackerSettings | None = None
     """None where the front end needs no tracks, or is given the true ones."""
-    features: FeatureSettings
+    features: AnyFeatureSettings
     model: ModelSettings
 
     @model_validator(mode="after")
@@ -53,7 +57,15 @@ class SystemSettings(Settings):
                 raise ValueError("Gabor features are too long for full covariances; use a kaldi-gmm model")
             if (self.model.lda_dimensions or 0) > (dimensions := 3 * self.features.num_ceps):
                 raise ValueError(f"lda_dimensions is more than the features' {dimensions}")
+        if isinstance(self.model, NeuralSettings) != isinstance(self.features, PlaneSettings):
+            raise ValueError("a neural model and features of the kind 'planes' go together")
+        if isinstance(self.model, NeuralSettings) and self.front_end.kind not in ("unprocessed", "mvdr"):
+            raise ValueError("a neural model listens to the ears or to beams: its front end is unprocessed or mvdr")
         return self
+
+    @property
+    def needs_torch(self) -> bool:
+        return isinstance(self.model, NeuralSettings) or isinstance(self.front_end, LearnedMvdrSettings)
 
 
 class Manifest(Settings):

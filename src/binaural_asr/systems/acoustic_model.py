@@ -1,6 +1,6 @@
-"""One acoustic model's folder: final.mdl, tree and HCLG.fst as Kaldi keeps them, and final.mat for the features."""
+"""One acoustic model's folder: final.mdl, tree and HCLG.fst as Kaldi keeps them, and final.mat or a network."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from binaural_asr.arrays import Real
@@ -10,19 +10,15 @@ from binaural_asr.kaldi.decoding import Decoder
 from binaural_asr.kaldi.gmm_files import read_gmms
 from binaural_asr.models.gaussians import extended
 from binaural_asr.models.topology import Topology
+from binaural_asr.settings.neural import NeuralSettings
 from binaural_asr.settings.systems import ModelSettings
 from binaural_asr.words import Hypothesis
 
 
 class AcousticModel:
     def __init__(self, folder: Path, lang: Path, topology: Topology, settings: ModelSettings) -> None:
-        self.transform = load_matrix(folder / "final.mat")
-        self.gmms = read_gmms(folder)
+        self.log_likelihoods = _load_likelihoods(folder, settings)
         self.decoder = Decoder(folder, lang, topology, settings)
-
-    def log_likelihoods(self, features: Real) -> Real:
-        """(frames, dimensions) to (frames, states)."""
-        return self.gmms.log_likelihoods(extended(features) @ self.transform.T)
 
     def decode(self, features: Iterable[tuple[str, Real]]) -> tuple[bytes, dict[str, Hypothesis]]:
         """A Kaldi archive of lattices, and each utterance's words."""
@@ -33,3 +29,13 @@ class AcousticModel:
         with training_folder(self.decoder.folder, self.decoder.lang, self.decoder.topology, transcripts) as scratch:
             likelihoods = ((utterance, self.log_likelihoods(values)) for utterance, values in features)
             return align(scratch, likelihoods, len(transcripts))
+
+
+def _load_likelihoods(folder: Path, settings: ModelSettings) -> Callable[[Real], Real]:
+    """From (frames, dimensions) features to (frames, states) log likelihoods."""
+    if isinstance(settings, NeuralSettings):
+        from binaural_asr.systems.networks import load_recogniser
+
+        return load_recogniser(folder, settings)
+    transform, gmms = load_matrix(folder / "final.mat"), read_gmms(folder)
+    return lambda features: gmms.log_likelihoods(extended(features) @ transform.T)

@@ -20,8 +20,9 @@ from binaural_asr.settings.front_ends import (
     UncertaintySettings,
     UnprocessedSettings,
 )
+from binaural_asr.settings.neural import LearnedMvdrSettings, PlaneSettings
 from binaural_asr.settings.plugins import CommandSettings, FunctionSettings
-from binaural_asr.settings.systems import FrontEndSettings
+from binaural_asr.settings.systems import AnyFeatureSettings, FrontEndSettings
 from binaural_asr.settings.tracking import MvdrSettings, TrackerSettings
 from binaural_asr.spatial import Context, Responses
 from binaural_asr.systems.plugins import CommandFrontEnd, FunctionFrontEnd
@@ -60,6 +61,10 @@ def load_front_end(settings: FrontEndSettings, folder: Path | None) -> AudioFron
             from binaural_asr.frontends.binaural_mask import BinauralProcessor
 
             return BinauralProcessor(settings, *load_arrays(folder / MASK_FILE, "posterior"))
+        case LearnedMvdrSettings() if folder:
+            from binaural_asr.systems.networks import load_learned_mvdr
+
+            return load_learned_mvdr(folder, settings)
         case FunctionSettings() if folder:
             return FunctionFrontEnd(settings, folder)
         case CommandSettings() if folder:
@@ -72,8 +77,14 @@ def load_front_end(settings: FrontEndSettings, folder: Path | None) -> AudioFron
 
 
 def load_feature_front_end(
-    front_end: FrontEndSettings, features: FeatureSettings, folder: Path | None
+    front_end: FrontEndSettings, features: AnyFeatureSettings, folder: Path | None
 ) -> FeatureFrontEnd:
+    if isinstance(features, PlaneSettings):
+        from binaural_asr.frontends.planes import BeamPlanes, EarPlanes
+
+        if isinstance(front_end, MvdrSettings) and folder:
+            return BeamPlanes(features, front_end, load_steering(folder))
+        return EarPlanes(features)
     if isinstance(front_end, UncertaintySettings) and isinstance(features, MfccSettings):
         from binaural_asr.frontends.uncertainty import BeamformerUncertainty
 

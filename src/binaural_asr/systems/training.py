@@ -19,7 +19,7 @@ from binaural_asr.kaldi.training import adapt_gmms, train_gmms
 from binaural_asr.models.gaussians import DiagonalGmms
 from binaural_asr.models.topology import Topology
 from binaural_asr.settings.models import JasperSettings, KaldiGmmSettings
-from binaural_asr.settings.systems import ModelSettings
+from binaural_asr.settings.systems import GmmModelSettings
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ def train_model(
     out: Path,
     lang: Path,
     topology: Topology,
-    settings: ModelSettings,
+    settings: GmmModelSettings,
     tables: Tables,
     utterances: list[str],
     general: Path | None = None,

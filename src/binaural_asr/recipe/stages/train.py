@@ -6,23 +6,32 @@ from pathlib import Path
 from binaural_asr.errors import UserError
 from binaural_asr.io.datadir import read_data_dir, read_table, write_table
 from binaural_asr.recipe.parts import gather
-from binaural_asr.recipe.steps import Train
-from binaural_asr.settings.models import JasperSettings
+from binaural_asr.recipe.steps import Train, TrainNetwork
+from binaural_asr.settings.models import HmmSettings, JasperSettings
 
 
 def items(step: Train) -> list[list[str]]:
     """The talkers that each model is for; none for the talker-independent model."""
-    talkers = sorted(set(read_table(step.data / "utt2spk").values()))
-    if step.general:
-        # JASPER would train the same model again.
-        is_redundant = len(talkers) == 1 and isinstance(step.model, JasperSettings)
-        return [] if is_redundant else [[talker] for talker in talkers]
-    if step.model.talkers != "held-out":
+    if not step.general:
+        return held_out_talkers(step.data, step.model)
+    talkers = _talkers(step.data)
+    # JASPER would train the same model again.
+    is_redundant = len(talkers) == 1 and isinstance(step.model, JasperSettings)
+    return [] if is_redundant else [[talker] for talker in talkers]
+
+
+def held_out_talkers(data: Path, model: HmmSettings) -> list[list[str]]:
+    """Of each fold; or one empty list, for one model of everyone."""
+    if model.talkers != "held-out":
         return [[]]
-    if len(talkers) < 2:
-        raise UserError(f"{step.data}: holding talkers out needs at least two of them")
-    folds = min(step.model.folds or len(talkers), len(talkers))
+    if len(talkers := _talkers(data)) < 2:
+        raise UserError(f"{data}: holding talkers out needs at least two of them")
+    folds = min(model.folds or len(talkers), len(talkers))
     return [talkers[fold::folds] for fold in range(folds)]
+
+
+def _talkers(data: Path) -> list[str]:
+    return sorted(set(read_table(data / "utt2spk").values()))
 
 
 def work(step: Train, talkers: list[str], number: int, out: Path) -> None:
@@ -40,7 +49,7 @@ def work(step: Train, talkers: list[str], number: int, out: Path) -> None:
     write_table(out / "spk2model", dict.fromkeys(talkers, number))
 
 
-def finish(step: Train, parts: list[Path], out: Path) -> None:
+def finish(step: Train | TrainNetwork, parts: list[Path], out: Path) -> None:
     gather(parts, out)
     if step.model.talkers == "held-out":
         # Talkers whom no fold knows get the first fold's model.

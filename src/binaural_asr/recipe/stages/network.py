@@ -1,0 +1,58 @@
+"""Stage 5: neural acoustic models. A part is one whole network: everyone's, or a fold's."""
+
+import gzip
+from pathlib import Path
+
+from binaural_asr.grammar import SILENCE
+from binaural_asr.io.datadir import read_data_dir, write_table
+from binaural_asr.recipe.stages.train import finish, held_out_talkers
+from binaural_asr.recipe.steps import TrainNetwork
+
+__all__ = ["finish", "items", "work"]
+
+
+def items(step: TrainNetwork) -> list[list[str]]:
+    return held_out_talkers(step.speech, step.model)
+
+
+def work(step: TrainNetwork, talkers: list[str], number: int, out: Path) -> None:
+    import numpy as np
+
+    from binaural_asr.corpora.training_scenes import Acoustics
+    from binaural_asr.features.mfcc import HOP
+    from binaural_asr.frontends.planes import BeamPlanes
+    from binaural_asr.kaldi.gmm_files import read_self_loops, write_transitions
+    from binaural_asr.kaldi.lang import make_graph
+    from binaural_asr.models.topology import Topology
+    from binaural_asr.recipe.excerpt_sources import Noise, keyword_states, make_splicer
+    from binaural_asr.recipe.work import checkpoint_file
+    from binaural_asr.systems.excerpts import LivingRoomExcerpts, MovingExcerpts
+    from binaural_asr.systems.networks import RECOGNISER_FILE, train_network
+    from binaural_asr.systems.parts import load_steering
+
+    model, speech, topology = step.model, read_data_dir(step.speech), Topology(step.grammar, step.model)
+    # Transition ids start at 1, and each state has two.
+    alignments = {
+        sentence: (np.array(transitions, np.int32) - 1) // 2
+        for path in step.alignments.glob("ali.*.gz")
+        for sentence, *transitions in map(str.split, gzip.decompress(path.read_bytes()).decode().splitlines())
+        if speech["utt2spk"][sentence] not in talkers
+    }
+    keywords, rivals = keyword_states(topology)
+    splicer = make_splicer(speech, alignments, topology.states[SILENCE], rivals)
+    excerpts: LivingRoomExcerpts | MovingExcerpts
+    if step.beams and step.steering:
+        beams, acoustics = (
+            BeamPlanes(step.features, step.beams, load_steering(step.steering)),
+            Acoustics.load(step.noise),
+        )
+        excerpts = MovingExcerpts(model.excerpts, splicer, beams, acoustics.room, acoustics.noise)
+    else:
+        excerpts = LivingRoomExcerpts(model.excerpts, splicer, HOP, step.features.bands, Noise(step.noise))
+
+    folder = out / "models" / str(number) if talkers else out
+    folder.mkdir(parents=True, exist_ok=True)
+    train_network(folder / RECOGNISER_FILE, model.network, excerpts, keywords, checkpoint_file(out, number))
+    write_transitions(folder, topology, read_self_loops(step.alignments))
+    (folder / "HCLG.fst").write_bytes(make_graph(step.lang, folder, model.acoustic_scale))
+    write_table(out / "spk2model", dict.fromkeys(talkers, number))

@@ -1,0 +1,191 @@
+"""Training excerpts for the networks, each a new scene. Sources are filtered and mixed in one long FFT."""
+
+from collections.abc import Callable
+from functools import cache, lru_cache
+from typing import Generic, TypeVar
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+from binaural_asr.arrays import RATE, Audio, Complex, Integers, Real, seeded_rng
+from binaural_asr.features.planes import STFT, TINY, ear_planes, frame_spectra, mel_bands, power
+from binaural_asr.frontends.planes import BeamPlanes
+from binaural_asr.models.example import Example
+from binaural_asr.scenes.mixing import at_level
+from binaural_asr.scenes.simulation import LEAD_IN_TAPS, Head, Room, room_responses
+from binaural_asr.scenes.splicing import HOP, Splicer
+from binaural_asr.settings.neural import ExcerptSettings
+from binaural_asr.spatial import Responses
+
+LEAD_IN = RATE // 8
+"""Samples before the first frame, from which reverberation comes."""
+KNOT_FRAMES = 8
+KNOTS_PER_OCTAVE = 2
+NEPERS_PER_DB = 0.115
+NOISE_SPEED_CHANGE = 0.2
+NOISE_COLOURING_DB = 5
+SIMULATED_ROOMS = 200
+BEAM_NOISE_GAIN = 0.3
+"""Roughly what a beam leaves of diffuse noise, for the mask that the network learns on the side."""
+USES = 3
+RECENT = 128
+
+Source = TypeVar("Source")
+
+
+class Recent(Generic[Source]):
+    """Making a source costs more than mixing it, so each goes into about USES examples that are close in number."""
+
+    def __init__(self, name: str, make: Callable[[np.random.Generator], Source]) -> None:
+        self._source = lru_cache(2 * RECENT)(lambda number: make(seeded_rng(name, number)))
+
+    def draw(self, rng: np.random.Generator, example: int) -> Source:
+        return self._source(example // USES + int(rng.integers(RECENT)))
+
+
+class Excerpts:
+    """What all scenes share: a talker, and the way from a long spectrum to frames."""
+
+    def __init__(self, settings: ExcerptSettings, splicer: Splicer, hop: int) -> None:
+        self.settings, self.splicer, self.hop = settings, splicer, hop
+        self.size = fast_size(LEAD_IN + STFT.size + settings.frames * hop * (1 + settings.tempo_change))
+        self._over_time = _triangles(np.arange(settings.frames) / KNOT_FRAMES)
+        self._over_bins = _triangles(KNOTS_PER_OCTAVE * np.log2(1 + STFT.frequencies_hz / 700))
+
+    def frame_starts(self, rng: np.random.Generator) -> Integers:
+        tempo = 1 + self.settings.tempo_change * self._over_time @ rng.uniform(-1, 1, self._over_time.shape[1])
+        return LEAD_IN + (self.hop * (tempo.cumsum() - tempo[0])).astype(int)
+
+    def colouring(self, rng: np.random.Generator, spread_db: float) -> Real:
+        """(frames, bins) gains that wander smoothly in time and frequency."""
+        knots = rng.standard_normal((self._over_time.shape[1], self._over_bins.shape[1]), np.float32)
+        return np.exp(self._over_time @ (knots * NEPERS_PER_DB * spread_db) @ self._over_bins.T)
+
+    def speech(self, rng: np.random.Generator, sentence: str, starts: Integers) -> tuple[Complex, Integers]:
+        """The long spectrum (channels, bins) of a talker at level 1, and the state at each frame."""
+        settings, splicer = self.settings, self.splicer
+        samples = self.resampled_size(rng, settings.speed_change)
+        middles = (starts + STFT.size // 2) * samples // self.size
+        pieces = splicer.walk(rng, sentence, settings.splice_probability)
+        states = splicer.states(pieces)
+        centre = splicer.draw_centre(rng, states, int(np.ptp(middles)) // HOP, settings.keyword_share)
+        start = centre * HOP - int(middles.mean())
+        spectrum = self.spectrum(splicer.audio(pieces, start, samples))
+        return spectrum, states.take((start + middles - HOP // 2) // HOP, mode="clip").astype(np.int64)
+
+    def resampled_size(self, rng: np.random.Generator, change: float) -> int:
+        return fast_size(self.size * (1 + change * rng.uniform(-1, 1)))
+
+    def spectrum(self, audio: Real) -> Complex:
+        """Of the audio resampled to `size` samples."""
+        bins = self.size // 2 + 1
+        spectrum, whole = np.zeros((len(audio), bins), np.complex64), fft.rfft(audio)[:, :bins]
+        spectrum[:, : whole.shape[1]] = whole
+        return spectrum * (self.size / audio.shape[1])
+
+    def frames(self, spectrum: Complex, starts: Integers) -> Complex:
+        """A long spectrum (channels, bins) to (channels, frames, bins)."""
+        frames = sliding_window_view(fft.irfft(spectrum, self.size), STFT.size, axis=-1)[:, starts]
+        return fft.rfft(np.multiply(frames, STFT.window, order="C"), overwrite_x=True)
+
+    def noise_gain(self, rng: np.random.Generator) -> float:
+        return 10 ** (-rng.uniform(self.settings.min_snr_db, self.settings.max_snr_db) / 20)
+
+
+class LivingRoomExcerpts(Excerpts):
+    """Two-ear speech in two-ear noise. `noise` draws an excerpt of so many samples."""
+
+    def __init__(
+        self,
+        settings: ExcerptSettings,
+        splicer: Splicer,
+        hop: int,
+        bands: int,
+        noise: Callable[[np.random.Generator, int], Audio],
+    ) -> None:
+        super().__init__(settings, splicer, hop)
+        self.bands, self.noise, self._room = bands, noise, cache(self._simulate_room)
+        self._talkers, self._noises = Recent("talker", self._talker), Recent("noise", self._noise)
+
+    def __call__(self, number: int) -> Example:
+        rng = seeded_rng("example", number)
+        speech, wanted, states = self._talkers.draw(rng, number)
+        noise, unwanted = self._noises.draw(rng, number)
+        gain = self.noise_gain(rng)
+        ears = noise[:: rng.choice([-1, 1])] * gain
+        ears += speech
+        return Example(ear_planes(ears, self.bands), wanted / (wanted + gain**2 * unwanted + TINY), states)
+
+    def _talker(self, rng: np.random.Generator) -> tuple[Complex, Real, Integers]:
+        starts = self.frame_starts(rng)
+        speech, states = self.speech(rng, self.splicer.draw_sentence(rng), starts)
+        if rng.random() < self.settings.simulated_share:
+            speech *= self._room(int(rng.integers(SIMULATED_ROOMS)))
+        ears = self.frames(speech, starts) * self.colouring(rng, self.settings.colouring_db)
+        return ears, power(ears[0] + ears[1]) @ mel_bands(self.bands), states
+
+    def _noise(self, rng: np.random.Generator) -> tuple[Complex, Real]:
+        recording = at_level(self.noise(rng, self.resampled_size(rng, NOISE_SPEED_CHANGE)), 1)
+        ears = self.frames(self.spectrum(recording), self.frame_starts(rng))
+        ears *= self.colouring(rng, NOISE_COLOURING_DB * rng.random())
+        return ears, power(ears[0] + ears[1]) @ mel_bands(self.bands)
+
+    def _simulate_room(self, number: int) -> Complex:
+        """(2, bins) with a mean power of 1 where speech is loudest. Each ear's recording goes through its own."""
+        rng = seeded_rng("simulated room", number)
+        head = Head(radius_m=rng.uniform(0.075, 0.1), shadow_gain=rng.uniform(0.05, 0.3))
+        size_m = rng.uniform([4.5, 4.5, 2.4], [9, 7, 3.5])
+        head_m = size_m[0] / 2 + rng.uniform(-0.5, 0.5), size_m[1] / 2 + rng.uniform(-0.5, 0.5), 1.2
+        room = Room(tuple(size_m), head_m, rng.uniform(0.2, 1.5), rng.uniform(0.1, 0.6))
+        azimuth_deg = self.settings.max_azimuth_deg * rng.triangular(-1, 0, 1, 1)
+        filters = room_responses(rng, head, room, azimuth_deg).filters[0]
+        response = fft.rfft(filters[:, LEAD_IN_TAPS // 2 :], self.size)
+        return response / np.sqrt(power(response[:, : self.size // 8]).mean())
+
+
+class MovingExcerpts(Excerpts):
+    """Two talkers in diffuse noise. An excerpt is short, so they stand still, and the beams miss them a little."""
+
+    def __init__(
+        self, settings: ExcerptSettings, splicer: Splicer, beams: BeamPlanes, room: Responses, noise: Real
+    ) -> None:
+        super().__init__(settings, splicer, HOP)
+        self.beams, self._talkers = beams, Recent("talker", self._talker)
+        frontal = np.abs(room.azimuths_deg) <= 90
+        self._azimuths_deg, self._room = room.azimuths_deg[frontal], fft.rfft(room.filters[frontal], self.size)
+        self._noise = frame_spectra([at_level(noise, 1).astype(np.float32)])
+        self._noise_energies = self._energies(self._noise).mean(axis=0)
+
+    def __call__(self, number: int) -> Example:
+        rng = seeded_rng("example", number)
+        target, wanted, target_deg, states = self._talkers.draw(rng, number)
+        masker, unwanted, masker_deg, _ = self._talkers.draw(rng, number)
+        gain, first = self.noise_gain(rng), rng.integers(self._noise.shape[1] - len(states))
+        microphones = self._noise[:, first : first + len(states)] * gain
+        microphones += target
+        microphones += masker
+        errors_deg = self.settings.steering_error_deg * rng.random() * rng.laplace(size=2) * (1, 2)
+        steered_deg = np.clip(errors_deg + np.array([target_deg, masker_deg]), -90, 90)
+        mask = wanted / (wanted + unwanted + (gain * BEAM_NOISE_GAIN) ** 2 * self._noise_energies + TINY)
+        return Example(self.beams.planes(microphones, steered_deg[:, None]), mask, states)
+
+    def _talker(self, rng: np.random.Generator) -> tuple[Complex, Real, float, Integers]:
+        starts, direction = self.frame_starts(rng), rng.integers(len(self._room))
+        dry, states = self.speech(rng, self.splicer.draw_sentence(rng), starts)
+        heard = dry * self._room[direction]
+        heard *= np.sqrt(power(dry).mean() / (power(heard[:2]).mean() + TINY))
+        spectra = self.frames(heard, starts) * self.colouring(rng, self.settings.colouring_db)
+        return spectra, self._energies(spectra), float(self._azimuths_deg[direction]), states
+
+    def _energies(self, spectra: Complex) -> Real:
+        return power(spectra[:2]).mean(axis=0) @ mel_bands(self.beams.bands)
+
+
+def _triangles(places: Real) -> Real:
+    """(places, knots) weights that interpolate between knots at 0, 1, 2, ..."""
+    return np.maximum(1 - np.abs(places[:, None] - np.arange(places[-1] + 1)), 0).astype(np.float32)
+
+
+def fast_size(samples: float) -> int:
+    return 2 * fft.next_fast_len(round(samples / 2))

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+from binaural_asr.arrays import RATE, seeded_rng
+from binaural_asr.features.planes import STFT, mel_bands
+from binaural_asr.scenes.splicing import FIRST_SAMPLE, HOP, Piece, Splicer
+from binaural_asr.settings.neural import ExcerptSettings
+from binaural_asr.systems.excerpts import LivingRoomExcerpts
+
+TONES_HZ = np.array([300, 700, 1300, 2200, 3500, 0])
+SILENCE = 5
+SENTENCES = {"a1": [0, 1, 2], "a2": [3, 1, 4], "b1": [4, 1, 0]}
+ALIGNMENTS = {name: np.repeat([SILENCE, *states, SILENCE], 20) for name, states in SENTENCES.items()}
+
+
+def say(sentence):
+    """Each state is a tone."""
+    frequencies_hz = np.pad(TONES_HZ[ALIGNMENTS[sentence]].repeat(HOP), FIRST_SAMPLE)
+    return np.tile(np.sin(2 * np.pi * frequencies_hz * np.arange(len(frequencies_hz)) / RATE), (2, 1)).astype("f")
+
+
+@pytest.fixture
+def splicer():
+    return Splicer(say, {name: name[0] for name in SENTENCES}, ALIGNMENTS, np.array([SILENCE]), np.eye(6)[1])
+
+
+def test_walks_make_new_sentences_within_one_talker(splicer):
+    walks = [splicer.walk(seeded_rng(number), "a1", 0.5) for number in range(50)]
+    assert {tuple(splicer.states(pieces)[20:80:20]) for pieces in walks} == {(0, 1, 2), (0, 1, 4)}
+    assert splicer.walk(seeded_rng(), "a1", 0) == [Piece("a1", 0, 100)]
+
+
+def test_a_join_within_one_recording_is_seamless(splicer):
+    joined = splicer.audio([Piece("a1", 0, 33), Piece("a1", 33, 100)], 3000, 9000)
+    np.testing.assert_allclose(joined, say("a1")[:, FIRST_SAMPLE + 3000 :][:, :9000], atol=1e-6)
+
+
+def excerpts(splicer, **settings):
+    def noise(rng, samples):
+        return rng.standard_normal((2, samples), np.float32)
+
+    return LivingRoomExcerpts(ExcerptSettings(**settings), splicer, HOP, 40, noise)
+
+
+def test_labels_follow_the_sound_through_splices_speed_and_tempo(splicer):
+    draw = excerpts(splicer, min_snr_db=20, max_snr_db=20, splice_probability=0.5, tempo_change=0.3, simulated_share=0)
+    centres_hz = STFT.frequencies_hz[mel_bands(40).argmax(axis=0)]
+    agreements = []
+    for planes, _, states in map(draw, range(30)):
+        heard = abs(centres_hz[planes[..., 0].argmax(axis=1)][:, None] - TONES_HZ[:-1]).argmin(axis=1)
+        agreements += list((heard == states)[states != SILENCE])
+    assert np.mean(agreements) > 0.97
+
+
+def test_an_example_depends_on_its_number_alone(splicer):
+    first, second = excerpts(splicer, simulated_share=0.5), excerpts(splicer, simulated_share=0.5)
+    examples = [first(number) for number in range(6)]
+    assert np.array_equal(second(5).planes, examples[5].planes)
+    assert not np.array_equal(examples[4].planes, examples[5].planes)
