@@ -7,12 +7,14 @@ from toy_task import GRAMMAR, MEANS, SELF_LOOPS, SETTINGS, TOPOLOGY, draw
 
 from binaural_asr.errors import UserError
 from binaural_asr.io.datadir import read_table
+from binaural_asr.kaldi.alignment import align, training_folder
 from binaural_asr.kaldi.decoding import Decoder
 from binaural_asr.kaldi.gmm_files import read_gmms, read_self_loops, write_gmms
 from binaural_asr.kaldi.lang import make_graph, write_lang
 from binaural_asr.kaldi.programs import run
 from binaural_asr.kaldi.training import adapt_gmms, train_gmms
 from binaural_asr.models.gaussians import DiagonalGmms
+from binaural_asr.models.pruning import Pruner
 from binaural_asr.models.topology import Topology
 from binaural_asr.settings.models import KaldiGmmSettings
 
@@ -71,6 +73,17 @@ def test_pruning_keeps_each_words_best_path_of_a_search_with_no_beam(tmp_path, s
     rivals = {key: cost for key, cost in theirs.items() if cost < best[key[0]] + 7.9}
     assert len(rivals) > 1.5 * len(features) * len(decoder.topology.slots)
     assert {key: ours.get(key) for key in rivals} == pytest.approx(rivals, abs=0.02)
+
+
+def test_a_pruned_alignment_equals_kaldis(decoder):
+    words, features, _ = draw(20, noise=4)
+    pruned = (
+        Pruner([[TOPOLOGY.chain(said)]], SELF_LOOPS).prune_to_best(GMMS.log_likelihoods(values))
+        for said, values in zip(words, features, strict=True)
+    )
+    command = "gmm-align-compiled --beam=1e5 final.mdl ark:graphs.fsts ark:- ark,t:-"
+    with training_folder(decoder.folder, decoder.lang, TOPOLOGY, keyed(words)) as folder:
+        assert align(folder, keyed(pruned).items(), 20) == kaldi(command, folder, archive(keyed(features)))
 
 
 def test_posteriors_equal_lattice_arc_posts(decoder):

@@ -9,10 +9,11 @@ import numpy as np
 
 from binaural_asr.arrays import Real
 from binaural_asr.kaldi.alignment import Transcripts, align, feed_matrices, training_folder
-from binaural_asr.kaldi.gmm_files import read_gmms, write_gmms
+from binaural_asr.kaldi.gmm_files import read_gmms, read_self_loops, write_gmms
 from binaural_asr.kaldi.programs import Feed, run
 from binaural_asr.models.em import flat_start_sample
 from binaural_asr.models.gaussians import DiagonalGmms
+from binaural_asr.models.pruning import Pruner
 from binaural_asr.models.seed import seed_likelihoods
 from binaural_asr.models.topology import Topology
 from binaural_asr.settings.models import KaldiGmmSettings
@@ -38,7 +39,7 @@ def train_gmms(
     flat = DiagonalGmms(np.ones(shape[:2]), np.zeros(shape), np.ones(shape))
     write_gmms(out, topology, np.full(topology.size, 0.75), flat)
     with training_folder(out, lang, topology, transcripts) as folder:
-        trainer = _Trainer(folder, list(transcripts), features, settings.variance_floor)
+        trainer = _Trainer(folder, topology, transcripts, features, settings.variance_floor)
         trainer.reestimate(trainer.align(seed))
         gaussians = 1
         while True:
@@ -62,7 +63,7 @@ def adapt_gmms(
 ) -> None:
     """Move the means and weights of out/final.mdl toward one talker, as far as their data bears out (MAP)."""
     with training_folder(out, lang, topology, transcripts) as folder:
-        trainer = _Trainer(folder, list(transcripts), features, settings.variance_floor)
+        trainer = _Trainer(folder, topology, transcripts, features, settings.variance_floor)
         shutil.copy(out / "final.mdl", folder / "prior.mdl")
         weights = f"--mean-tau={settings.adaptation_frames} --weight-tau={settings.adaptation_frames}"
         for _ in range(settings.adaptation_iterations):
@@ -71,15 +72,23 @@ def adapt_gmms(
 
 
 class _Trainer:
-    def __init__(self, folder: Path, utterances: list[str], features: FeatureSource, variance_floor: float) -> None:
-        self.folder, self.utterances, self.features, self.variance_floor = folder, utterances, features, variance_floor
+    def __init__(
+        self, folder: Path, topology: Topology, transcripts: Transcripts, features: FeatureSource, variance_floor: float
+    ) -> None:
+        self.folder, self.features, self.variance_floor = folder, features, variance_floor
+        self.utterances, self.chains = list(transcripts), [topology.chain(words) for words in transcripts.values()]
 
     def feed(self) -> Feed:
         return feed_matrices(zip(self.utterances, self.features(), strict=True))
 
     def align(self, score: Callable[[Real], Real] | None = None) -> bytes:
         likelihoods = map(score or read_gmms(self.folder).log_likelihoods, self.features())
-        return align(self.folder, zip(self.utterances, likelihoods, strict=True), len(self.utterances))
+        self_loops = read_self_loops(self.folder)
+        pruned = (
+            Pruner([[chain]], self_loops).prune_to_best(scores)
+            for chain, scores in zip(self.chains, likelihoods, strict=True)
+        )
+        return align(self.folder, zip(self.utterances, pruned, strict=True), len(self.utterances))
 
     def accumulate(self, alignments: bytes) -> None:
         (self.folder / "ali").write_bytes(alignments)

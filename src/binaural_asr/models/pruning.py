@@ -5,13 +5,13 @@ of the sentence. A slot grammar is small enough to find the best whole path thro
 those paths also spares Kaldi's determinisation the countless near-equal alignments of the same words.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
 from binaural_asr.arrays import Booleans, Integers, Real
-from binaural_asr.models.topology import Topology
 
 PRUNED = np.float32(-1e9)
 
@@ -32,19 +32,18 @@ class _Graph(NamedTuple):
 
 
 class Pruner:
-    def __init__(self, topology: Topology, self_loops: Real) -> None:
-        words = [topology.states[word] for slot in topology.slots for word in slot]
+    def __init__(self, slots: Sequence[Sequence[Integers]], self_loops: Real) -> None:
+        """slots: the states of each word of each slot."""
+        words = [word for slot in slots for word in slot]
         self.states = np.concatenate(words)
         stay, leave = (np.log(chance[self.states], dtype=np.float32) for chance in (self_loops, 1 - self_loops))
-        edges = np.cumsum([0, *map(len, words)]), np.cumsum([0, *map(len, topology.slots)])
+        edges = np.cumsum([0, *map(len, words)]), np.cumsum([0, *map(len, slots)])
         self.forward = _Graph(stay, np.zeros_like(stay), leave, *edges)
         self.backward = self.forward.backward()
 
     def prune(self, log_likelihoods: Real, beam: float) -> Real:
         """(frames, states) likelihoods, PRUNED but on the best path of each word that is within `beam` of the best."""
-        scores = log_likelihoods.take(self.states, axis=1)
-        # Relative to each frame's best, the sums stay small enough for float32.
-        scores -= scores.max(axis=1, keepdims=True)
+        scores = self._node_scores(log_likelihoods)
         past, future = _best_scores(scores, *self.forward), _best_scores(np.flip(scores).copy(), *self.backward)
         nodes = self.forward.word_edges[:-1]
         through = past[:, nodes] + np.flip(future)[:, nodes] - scores[:, nodes]
@@ -52,6 +51,21 @@ class Pruner:
         frames, nodes = through.argmax(axis=0)[is_close], nodes[is_close]
         kept = _paths_to(frames, nodes, past, *self.forward)
         kept |= np.flip(_paths_to(len(scores) - 1 - frames, len(self.states) - 1 - nodes, future, *self.backward))
+        return self._keep(log_likelihoods, kept)
+
+    def prune_to_best(self, log_likelihoods: Real) -> Real:
+        """Only the best path that ends in the last node, which is all that a forced alignment needs."""
+        past = _best_scores(self._node_scores(log_likelihoods), *self.forward)
+        last_frame, last_node = (np.array([size - 1]) for size in past.shape)
+        return self._keep(log_likelihoods, _paths_to(last_frame, last_node, past, *self.forward))
+
+    def _node_scores(self, log_likelihoods: Real) -> Real:
+        scores = log_likelihoods.take(self.states, axis=1)
+        # Relative to each frame's best, the sums stay small enough for float32.
+        scores -= scores.max(axis=1, keepdims=True)
+        return scores
+
+    def _keep(self, log_likelihoods: Real, kept: Booleans) -> Real:
         frames, nodes = np.divmod(np.flatnonzero(kept), len(self.states))
         pruned = np.full_like(log_likelihoods, PRUNED)
         pruned[frames, self.states[nodes]] = log_likelihoods[frames, self.states[nodes]]
