@@ -42,8 +42,9 @@ models:
     kind: neural
     talkers: held-out
     folds: 4
-    network: {steps: 600}
-    excerpts: {min_snr_db: -24, max_snr_db: 0, keyword_share: 0.5, speed_change: 0.15, colouring_db: 4}
+    lattice_beam: 2
+    network: {steps: 700, dropout: 0}
+    excerpts: {min_snr_db: -23, max_snr_db: 0, keyword_share: 0.6, speed_change: 0.12}
 
 reference: unprocessed
 systems:

@@ -3,8 +3,11 @@ import pytest
 
 from binaural_asr.arrays import RATE, seeded_rng
 from binaural_asr.features.planes import STFT, mel_bands
-from binaural_asr.scenes.splicing import FIRST_SAMPLE, HOP, Piece, Splicer
-from binaural_asr.settings.neural import ExcerptSettings
+from binaural_asr.grammar import Grammar
+from binaural_asr.models.topology import Topology
+from binaural_asr.recipe.excerpt_sources import state_roles
+from binaural_asr.scenes.splicing import FIRST_SAMPLE, HOP, Piece, Splicer, StateRoles
+from binaural_asr.settings.neural import ExcerptSettings, NeuralSettings
 from binaural_asr.systems.excerpts import LivingRoomExcerpts
 
 TONES_HZ = np.array([300, 700, 1300, 2200, 3500, 0])
@@ -21,13 +24,25 @@ def say(sentence):
 
 @pytest.fixture
 def splicer():
-    return Splicer(say, {name: name[0] for name in SENTENCES}, ALIGNMENTS, np.array([SILENCE]), np.eye(6)[1])
+    roles = StateRoles(np.arange(6), np.array([0, 0.5, 0, 0, 0, 0]), np.eye(6)[1])
+    return Splicer(say, {name: name[0] for name in SENTENCES}, ALIGNMENTS, roles)
 
 
 def test_walks_make_new_sentences_within_one_talker(splicer):
-    walks = [splicer.walk(seeded_rng(number), "a1", 0.5) for number in range(50)]
+    walks = [splicer.walk(seeded_rng(number), "a1") for number in range(50)]
     assert {tuple(splicer.states(pieces)[20:80:20]) for pieces in walks} == {(0, 1, 2), (0, 1, 4)}
-    assert splicer.walk(seeded_rng(), "a1", 0) == [Piece("a1", 0, 100)]
+
+
+def test_joins_between_words_pair_words_that_were_never_said_together():
+    slots = [
+        {"name": "first", "words": {"a": 1, "b": 1}, "keyword": True},
+        {"name": "second", "words": {"c": 1, "d": 1}},
+    ]
+    topology = Topology(Grammar(slots=slots), NeuralSettings())
+    alignments = {words: topology.chain(words).repeat(2) for words in ("ac", "bd")}
+    splicer = Splicer(say, dict.fromkeys(alignments, "talker"), alignments, state_roles(topology, ExcerptSettings()))
+    walks = {tuple(splicer.states(splicer.walk(seeded_rng(number), "ac"))) for number in range(100)}
+    assert walks == {tuple(topology.chain(words).repeat(2)) for words in ("ac", "ad", "bc", "bd")}
 
 
 def test_a_join_within_one_recording_is_seamless(splicer):
@@ -43,7 +58,7 @@ def excerpts(splicer, **settings):
 
 
 def test_labels_follow_the_sound_through_splices_speed_and_tempo(splicer):
-    draw = excerpts(splicer, min_snr_db=20, max_snr_db=20, splice_probability=0.5, tempo_change=0.3, simulated_share=0)
+    draw = excerpts(splicer, min_snr_db=20, max_snr_db=20, tempo_change=0.3, simulated_share=0)
     centres_hz = STFT.frequencies_hz[mel_bands(40).argmax(axis=0)]
     agreements = []
     for planes, _, states in map(draw, range(30)):

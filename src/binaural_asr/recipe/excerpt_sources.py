@@ -6,32 +6,46 @@ from pathlib import Path
 
 import numpy as np
 
-from binaural_asr.arrays import Audio, Integers, Real
+from binaural_asr.arrays import Audio, Integers
 from binaural_asr.corpora.mixtures import NoiseRecordings
 from binaural_asr.io.audio import read_audio, read_excerpt
 from binaural_asr.io.datadir import Tables, read_table
 from binaural_asr.models.topology import Topology
 from binaural_asr.scenes.mixing import at_level
-from binaural_asr.scenes.splicing import Splicer
+from binaural_asr.scenes.splicing import Splicer, StateRoles
+from binaural_asr.settings.neural import ExcerptSettings
 
 CACHED_SENTENCES = 1024
 
 
-def keyword_states(topology: Topology) -> tuple[Integers, Real]:
-    """Each state's keyword, numbered from 1, and how many words it must be told from; 0 for other states."""
-    keywords, rivals = np.zeros(topology.size, np.int64), np.zeros(topology.size)
-    for slot in topology.grammar.slots:
-        for word in slot.words if slot.keyword else ():
-            keywords[topology.states[word]], rivals[topology.states[word]] = keywords.max() + 1, len(slot.words)
-    return keywords, rivals
+def keyword_numbers(topology: Topology) -> Integers:
+    """Each state's keyword, numbered from 1; 0 for other states."""
+    numbers = np.zeros(topology.size, np.int64)
+    keywords = dict.fromkeys(word for slot in topology.grammar.slots if slot.keyword for word in slot.words)
+    for number, word in enumerate(keywords, 1):
+        numbers[topology.states[word]] = number
+    return numbers
 
 
-def make_splicer(speech: Tables, alignments: Mapping[str, Integers], silence: Integers, interest: Real) -> Splicer:
+def state_roles(topology: Topology, settings: ExcerptSettings) -> StateRoles:
+    """A slot's words begin in one group, and a keyword is the more interesting the more rivals it has."""
+    roles = StateRoles(np.arange(topology.size), np.zeros(topology.size), np.zeros(topology.size))
+    for number, slot in enumerate(topology.grammar.slots):
+        for word in slot.words:
+            states = topology.states[word]
+            roles.interest[states] = slot.keyword * len(slot.words)
+            roles.groups[states[0]] = topology.size + number
+            roles.join_probabilities[states] = settings.joins_in_words
+            roles.join_probabilities[states[0]] = settings.joins_between_words
+    return roles
+
+
+def make_splicer(speech: Tables, alignments: Mapping[str, Integers], roles: StateRoles) -> Splicer:
     @lru_cache(CACHED_SENTENCES)
     def load(sentence: str) -> Audio:
         return at_level(read_audio(speech["wav.scp"][sentence]), 1).astype(np.float32, copy=False)
 
-    return Splicer(load, speech["utt2spk"], alignments, silence, interest)
+    return Splicer(load, speech["utt2spk"], alignments, roles)
 
 
 class Noise:

@@ -1,7 +1,7 @@
-"""New sentences from old ones: follow a recording, and now and then go on from the same HMM state of another.
+"""New sentences from old ones: follow a recording, and now and then go on from a like place in another.
 
-Joins fall inside words as well as between them, so the transitions between words stay natural, while no word can be
-told by the neighbours that it happened to be recorded with.
+A network would otherwise tell a word by the neighbours that it happened to be recorded with. A join between words goes
+to any word of the next slot. A join inside a word goes to the same HMM state of another example of that word.
 """
 
 from collections import defaultdict
@@ -24,38 +24,44 @@ class Piece(NamedTuple):
     end: int
 
 
+class StateRoles(NamedTuple):
+    """One value for each state."""
+
+    groups: Integers  # a join goes to any state of the same group
+    join_probabilities: Real  # of a join where the state begins
+    interest: Real  # its weight when an excerpt's centre is drawn
+
+
 class Splicer:
     def __init__(
         self,
         load: Callable[[str], Audio],
         talkers: Mapping[str, str],
         alignments: Mapping[str, Integers],
-        silence: Integers,
-        interest: Real,
+        roles: StateRoles,
     ) -> None:
-        """`alignments` hold each frame's state. `interest` is each state's weight when an excerpt's centre is drawn."""
-        self.load, self.talkers, self.alignments = load, talkers, alignments
+        """`alignments` hold each frame's state."""
+        self.load, self.talkers, self.alignments, self.roles = load, talkers, alignments, roles
         self.sentences = sorted(alignments)
-        self._interest, self._is_speech = interest, ~np.isin(np.arange(len(interest)), silence)
         self._onsets: dict[tuple[str, int], list[tuple[str, int]]] = defaultdict(list)
         for sentence in self.sentences:
             for frame in self._changes(sentence).tolist():
-                self._onsets[talkers[sentence], int(alignments[sentence][frame])].append((sentence, frame))
+                self._onsets[self._place(sentence, frame)].append((sentence, frame))
 
     def draw_sentence(self, rng: np.random.Generator) -> str:
         return self.sentences[rng.integers(len(self.sentences))]
 
-    def walk(self, rng: np.random.Generator, sentence: str, splice_probability: float) -> list[Piece]:
-        """From the start of this sentence to the end of any."""
+    def walk(self, rng: np.random.Generator, sentence: str) -> list[Piece]:
+        """From the start of this sentence to the end of any of its talker's."""
         pieces: list[Piece] = []
         first = 0
         while True:
-            changes = self._changes(sentence)
-            jumps = changes[(changes > first) & (rng.random(len(changes)) < splice_probability)]
-            if not len(jumps):
-                return [*pieces, Piece(sentence, first, len(self.alignments[sentence]))]
-            pieces.append(Piece(sentence, first, int(jumps[0])))
-            onsets = self._onsets[self.talkers[sentence], int(self.alignments[sentence][jumps[0]])]
+            changes, states = self._changes(sentence), self.alignments[sentence]
+            is_join = rng.random(len(changes)) < self.roles.join_probabilities[states[changes]]
+            if not len(joins := changes[is_join & (changes > first)]):
+                return [*pieces, Piece(sentence, first, len(states))]
+            pieces.append(Piece(sentence, first, int(joins[0])))
+            onsets = self._onsets[self._place(sentence, joins[0])]
             sentence, first = onsets[rng.integers(len(onsets))]
 
     def states(self, pieces: list[Piece]) -> Integers:
@@ -63,7 +69,7 @@ class Splicer:
 
     def draw_centre(self, rng: np.random.Generator, states: Integers, frames: int, keyword_share: float) -> int:
         """The middle frame of an excerpt that lies within the sentence, if it fits."""
-        weights = self._interest[states].cumsum()
+        weights = self.roles.interest[states].cumsum()
         is_centred = weights[-1] and rng.random() < keyword_share
         centre = weights.searchsorted(rng.random() * weights[-1]) if is_centred else rng.integers(len(states))
         return int(max(min(centre, len(states) - frames // 2), min(frames, len(states)) // 2))
@@ -84,6 +90,8 @@ class Splicer:
         return joined
 
     def _changes(self, sentence: str) -> Integers:
-        """The frames at which a word's state begins."""
-        states = self.alignments[sentence]
-        return 1 + np.flatnonzero((states[1:] != states[:-1]) & self._is_speech[states[1:]])
+        """The frames at which a state begins."""
+        return 1 + np.flatnonzero(np.diff(self.alignments[sentence]))
+
+    def _place(self, sentence: str, frame: int) -> tuple[str, int]:
+        return self.talkers[sentence], int(self.roles.groups[self.alignments[sentence][frame]])

@@ -20,8 +20,8 @@ class NetworkSettings(Settings):
     """Of the layers over time."""
     dilations: tuple[Annotated[int, Field(ge=1, le=32)], ...] = Field(default=(1, 2, 4, 2), max_length=24)
     """One residual layer for each; it looks this many pairs of frames back and ahead."""
-    dropout: float = Field(default=0, ge=0, lt=1)
-    steps: int = Field(default=2000, ge=1, le=10_000_000)
+    dropout: float = Field(default=0.05, ge=0, lt=1)
+    steps: int = Field(default=3600, ge=1, le=10_000_000)
     batch: int = Field(default=32, ge=1, le=1024)
     """Excerpts in each step."""
     learning_rate: float = Field(default=0.016, gt=0, le=1)
@@ -38,13 +38,15 @@ class ExcerptSettings(Settings):
     max_snr_db: Decibels = 12
     keyword_share: Fraction = 0.75
     """Of the excerpts that are centred on a keyword."""
-    splice_probability: Fraction = 0.12
-    """At each change of state, of going on from that state in another sentence of the talker."""
-    speed_change: float = Field(default=0.02, ge=0, le=0.3)
+    joins_between_words: Fraction = 0.6
+    """The probability, as a word begins, of going on with any word of its slot from another sentence."""
+    joins_in_words: Fraction = 0.05
+    """The probability, as any other state begins, of going on from that state in another sentence."""
+    speed_change: float = Field(default=0.03, ge=0, le=0.3)
     """The most that speech is resampled by, which moves its pitch and formants."""
     tempo_change: float = Field(default=0.3, ge=0, le=0.5)
     """The most that its frames are moved together or apart; it varies within an excerpt."""
-    colouring_db: float = Field(default=1, ge=0, le=20)
+    colouring_db: float = Field(default=2.5, ge=0, le=20)
     """The standard deviation of random gains on the speech, smooth in time and frequency."""
     simulated_share: Fraction = 0.15
     """With two ears: of the excerpts whose talker is moved, through a simulated head and room."""
@@ -77,7 +79,7 @@ class NeuralSettings(HmmSettings):
     acoustic_scale: float = Field(default=0.2, gt=0, le=10)
     lattice_beam: float = Field(default=4, gt=0, le=20)
     posterior_scale: float = Field(default=0.15, gt=0, le=10)
-    prior_scale: Fraction = 1
+    prior_scale: Fraction = 0.5
     """The power of the states' priors that the posteriors are divided by."""
     network: NetworkSettings = NetworkSettings()
     excerpts: ExcerptSettings = ExcerptSettings()
@@ -94,5 +96,7 @@ class LearnedMvdrSettings(Settings):
     """Of the post-filter: 0 for none, 0.5 to restore the target's power, 1 for Wiener's."""
     floor: Fraction = 0.02
     """The post-filter's least gain."""
-    network: NetworkSettings = NetworkSettings(channels=24, width=128, dilations=(1, 2, 4), steps=1600, batch=16)
+    network: NetworkSettings = NetworkSettings(
+        channels=24, width=128, dilations=(1, 2, 4), dropout=0, steps=1600, batch=16
+    )
     excerpts: ExcerptSettings = ExcerptSettings()

@@ -67,7 +67,7 @@ class Excerpts:
         settings, splicer = self.settings, self.splicer
         samples = self.resampled_size(rng, settings.speed_change)
         middles = (starts + STFT.size // 2) * samples // self.size
-        pieces = splicer.walk(rng, sentence, settings.splice_probability)
+        pieces = splicer.walk(rng, sentence)
         states = splicer.states(pieces)
         centre = splicer.draw_centre(rng, states, int(np.ptp(middles)) // HOP, settings.keyword_share)
         start = centre * HOP - int(middles.mean())

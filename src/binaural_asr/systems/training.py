@@ -104,9 +104,7 @@ def _train_with_kaldi(
 
 def _standardising(entries: list[str]) -> Real:
     """Kaldi's variance floor is one number for all dimensions, so each is given unit variance."""
-    count, total, squares = sum(
-        np.stack([np.ones_like(values), values, values**2]).sum(axis=1).astype(float)
-        for values in read_matrices(entries)
-    )
+    moments = (np.stack([np.ones_like(values), values, values**2]).sum(axis=1) for values in read_matrices(entries))
+    count, total, squares = np.sum(list(moments), axis=0, dtype=float)
     scale = 1 / np.sqrt(np.maximum(squares / count - (total / count) ** 2, 1e-8))
     return np.c_[np.diag(scale), -scale * total / count].astype(np.float32)

@@ -15,7 +15,7 @@ from binaural_asr.settings.neural import NetworkSettings
 WARM_UP_SHARE = 0.03
 LABEL_SMOOTHING = 0.1
 MASK_WEIGHT = 1
-KEYWORD_WEIGHT = 1
+KEYWORD_WEIGHT = 0.5
 
 
 class Trainer:

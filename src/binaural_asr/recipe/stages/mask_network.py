@@ -16,6 +16,7 @@ def work(step: TrainMaskNetwork, item: None, number: int, out: Path) -> None:
     from binaural_asr.features.planes import STFT
     from binaural_asr.recipe.excerpt_sources import Noise, make_splicer
     from binaural_asr.recipe.work import checkpoint_file
+    from binaural_asr.scenes.splicing import StateRoles
     from binaural_asr.systems.excerpts import LivingRoomExcerpts
     from binaural_asr.systems.networks import MASK_NETWORK_FILE, train_network
 
@@ -23,6 +24,6 @@ def work(step: TrainMaskNetwork, item: None, number: int, out: Path) -> None:
     # Nothing is aligned yet: a sentence is one long state, and so is never spliced.
     frames = {name: max(int(100 * float(duration_s)) - 2, 1) for name, duration_s in speech["utt2dur"].items()}
     alignments = {name: np.zeros(count, np.int8) for name, count in frames.items()}
-    splicer = make_splicer(speech, alignments, silence=np.zeros(1, int), interest=np.zeros(1))
+    splicer = make_splicer(speech, alignments, StateRoles(np.zeros(1, int), np.zeros(1), np.zeros(1)))
     excerpts = LivingRoomExcerpts(settings.excerpts, splicer, STFT.hop, settings.bands, Noise(step.noise))
     train_network(out / MASK_NETWORK_FILE, settings.network, excerpts, np.zeros(0, int), checkpoint_file(out, number))

@@ -3,7 +3,6 @@
 import gzip
 from pathlib import Path
 
-from binaural_asr.grammar import SILENCE
 from binaural_asr.io.datadir import read_data_dir, write_table
 from binaural_asr.recipe.stages.train import finish, held_out_talkers
 from binaural_asr.recipe.steps import TrainNetwork
@@ -24,7 +23,7 @@ def work(step: TrainNetwork, talkers: list[str], number: int, out: Path) -> None
     from binaural_asr.kaldi.gmm_files import read_self_loops, write_transitions
     from binaural_asr.kaldi.lang import make_graph
     from binaural_asr.models.topology import Topology
-    from binaural_asr.recipe.excerpt_sources import Noise, keyword_states, make_splicer
+    from binaural_asr.recipe.excerpt_sources import Noise, keyword_numbers, make_splicer, state_roles
     from binaural_asr.recipe.work import checkpoint_file
     from binaural_asr.systems.excerpts import LivingRoomExcerpts, MovingExcerpts
     from binaural_asr.systems.networks import RECOGNISER_FILE, train_network
@@ -38,8 +37,7 @@ def work(step: TrainNetwork, talkers: list[str], number: int, out: Path) -> None
         for sentence, *transitions in map(str.split, gzip.decompress(path.read_bytes()).decode().splitlines())
         if speech["utt2spk"][sentence] not in talkers
     }
-    keywords, rivals = keyword_states(topology)
-    splicer = make_splicer(speech, alignments, topology.states[SILENCE], rivals)
+    splicer = make_splicer(speech, alignments, state_roles(topology, model.excerpts))
     excerpts: LivingRoomExcerpts | MovingExcerpts
     if step.beams and step.steering:
         beams, acoustics = (
@@ -52,7 +50,8 @@ def work(step: TrainNetwork, talkers: list[str], number: int, out: Path) -> None
 
     folder = out / "models" / str(number) if talkers else out
     folder.mkdir(parents=True, exist_ok=True)
-    train_network(folder / RECOGNISER_FILE, model.network, excerpts, keywords, checkpoint_file(out, number))
+    checkpoint = checkpoint_file(out, number)
+    train_network(folder / RECOGNISER_FILE, model.network, excerpts, keyword_numbers(topology), checkpoint)
     write_transitions(folder, topology, read_self_loops(step.alignments))
     (folder / "HCLG.fst").write_bytes(make_graph(step.lang, folder, model.acoustic_scale))
     write_table(out / "spk2model", dict.fromkeys(talkers, number))
