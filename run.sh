@@ -28,8 +28,8 @@ help_message="Usage: $0 [options]
 Stages: 0 data and scenes, 1 grammar and lang, 2 train front ends, 3 track and enhance, 4 features,
         5 train models, 6 decode, 7 fuse, 8 score and report. cmd.sh says where jobs run."
 
-recipe=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd -P)
-. "$recipe/utils/parse_options.sh"
+_recipe=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd -P)
+. "$_recipe/utils/parse_options.sh"
 
 fail() {
   echo "$0: $1" >&2
@@ -39,22 +39,22 @@ fail() {
 [[ $stage == '' || $stage == [0-8] ]] || fail "--stage must be from 0 to 8"
 [[ $stop_stage -ge ${stage:-0} ]] || fail "--stop-stage is before the first stage to run"
 
-"$recipe/utils/setup.sh"
-. "$recipe/path.sh"
-. "$recipe/cmd.sh"
+"$_recipe/utils/setup.sh"
+. "$_recipe/path.sh"
+. "$_recipe/cmd.sh"
 
 name=$(basename -- "$experiment")
 name=${name%.[Yy]*[Mm][Ll]}
-dir=$(CDPATH='' && mkdir -p -- "${work_dir:-$recipe}/exp" && cd -- "${work_dir:-$recipe}/exp" && pwd)/$name
+dir=$(CDPATH='' && mkdir -p -- "${work_dir:-$_recipe}/exp" && cd -- "${work_dir:-$_recipe}/exp" && pwd)/$name
 
 # plan.py locks this file, which keeps a second run out for as long as this one lives.
 exec 9>>"${dir%/*}/.$name.lock"
-planned=$("$recipe/local/plan.py" --lock=9 --name="$name" --stage="$stage" --experiment="$experiment" \
+planned=$("$_recipe/local/plan.py" --lock=9 --name="$name" --stage="$stage" --experiment="$experiment" \
   --corpus="$corpus" --noise="$noise" --responses="$responses" --steering="$steering" --systems="$systems" \
   --work-dir="$work_dir")
 read -r first_stage extra <<<"$planned"
-[[ -z $extra ]] || "$recipe/utils/setup.sh" "$extra" 9>&-
-cd "$recipe"
+[[ -z $extra ]] || "$_recipe/utils/setup.sh" "$extra" 9>&-
+cd "$_recipe"
 
 run_stage() {
   if [[ $1 -ge $first_stage && $1 -le $stop_stage ]]; then

@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 
 from binaural_asr.arrays import RATE, Audio
 from binaural_asr.errors import UserError
-from binaural_asr.io.audio import BLOCK_SAMPLES, read_audio, write_audio
+from binaural_asr.io import audio as audio_files
+from binaural_asr.io.audio import BLOCK_SAMPLES
 from binaural_asr.spatial import Tracks
 from binaural_asr.systems import running
 from binaural_asr.words import Hypothesis, Word
@@ -56,6 +57,16 @@ class Model:
         return self._runner.recognize([_recording(audio, None) for audio in utterances], talker)
 
 
+def read_audio(path: str | Path) -> Audio:
+    """A file of any supported format and rate, at 16 kHz."""
+    return audio_files.read_audio(Path(path))
+
+
+def write_audio(path: str | Path, audio: ArrayLike) -> float:
+    """A 16-bit WAV file. Returns the gain of all channels, which is below 1 only where the audio would clip."""
+    return audio_files.write_blocks(path, _recording(audio, None).blocks())
+
+
 def delay_and_sum(audio: ArrayLike, azimuth_deg: float = 0) -> Audio:
     """Two ears to one channel, lined up on a direction. Needs no model."""
     return _joined(running.delay_and_sum(_recording(audio, azimuth_deg)))
@@ -80,7 +91,7 @@ def score(
     for name, table in ("utt2snr", snrs_db), ("utt2scene", scenes):
         if table is not None:
             tables[name] = {utterance: str(value) for utterance, value in table.items()}
-    texts = {utterance: _text(words) for utterance, words in hypotheses.items()}
+    texts = {utterance: _text(words) for utterance, words in hypotheses.items() if words}
     return keyword_table(find_grammar(str(grammar)), tables, {"hypotheses": texts})
 
 

@@ -121,6 +121,8 @@ def test_score_gives_the_recipes_table(tiny, tmp_path):
     (tmp_path / "mine").write_text("\ufeff" + "\r\n".join(lines), newline="")
     table = cli("score", tiny.data / "test/text", tmp_path / "mine", text)
     assert all(part in table for part in ("75.0 (", "5 utterances have no hypothesis", "Against"))
+    (tmp_path / "mine").write_text("".join(f"{name} sil {words}\n" for name, words in said.items()))
+    assert "20 hypotheses are outside the grammar" in cli("score", tiny.data / "test", tmp_path / "mine")
     (tmp_path / "mine").write_text("stranger bin blue at a one now")
     assert "stranger" in cli("score", tiny.data / "test", tmp_path / "mine", status=1)
 

@@ -12,7 +12,7 @@ from binaural_asr.settings.features import MfccSettings
 
 
 @pytest.mark.parametrize(
-    "changes", ["", "--use-energy=true", "--num-mel-bins=40\n--num-ceps=20\n--frame-length=20\n--high-freq=7000"]
+    "changes", ["", "--use-energy", "--num-mel-bins=40\n--num-ceps=20\n--frame-length=20\n--high-freq=-400"]
 )
 def test_equals_kaldi(root, tmp_path, changes):
     rng = np.random.default_rng(0)
@@ -39,7 +39,8 @@ def test_the_option_file_holds_the_defaults_and_survives_windows(root, tmp_path)
 
 
 @pytest.mark.parametrize(
-    ("line", "message"), [("--dither=1", ":1: --dither must be 0"), ("ceps 3", ":1: expected"), ("--ceps=3", "ceps")]
+    ("line", "message"),
+    [("--dither=1", ":1: --dither must be 0"), ("ceps 3", ":1: expected"), ("--ceps=3", ":1: ceps")],
 )
 def test_options_that_we_cannot_honour_are_refused(tmp_path, line, message):
     (tmp_path / "mfcc.conf").write_text(line)

@@ -83,7 +83,7 @@ def test_a_pruned_alignment_equals_kaldis(decoder):
     )
     command = "gmm-align-compiled --beam=1e5 final.mdl ark:graphs.fsts ark:- ark,t:-"
     with training_folder(decoder.folder, decoder.lang, TOPOLOGY, keyed(words)) as folder:
-        assert align(folder, keyed(pruned).items(), 20) == kaldi(command, folder, archive(keyed(features)))
+        assert align(folder, keyed(pruned).items(), keyed(words)) == kaldi(command, folder, archive(keyed(features)))
 
 
 def test_posteriors_equal_lattice_arc_posts(decoder):
@@ -120,17 +120,17 @@ def test_a_clip_gives_a_whole_sentence_or_nothing(decoder):
 def test_kaldi_training_and_adaptation(tmp_path):
     settings = KaldiGmmSettings(silence_states=1, gaussians=3, variance_floor=0.05)
     write_lang(tmp_path / "lang", TOPOLOGY)
-    words, features, _ = draw(200)
+    words, features, _ = draw(200, avoid=["c"])
     train_gmms(tmp_path, tmp_path / "lang", TOPOLOGY, keyed(words), lambda: iter(features), settings)
     general = read_gmms(tmp_path)
     assert general.weights.shape == (TOPOLOGY.size, 3)
     (tmp_path / "HCLG.fst").write_bytes(make_graph(tmp_path / "lang", tmp_path, 0.1))
-    words, features, _ = draw(40, seed=2)
+    words, features, _ = draw(40, seed=2, avoid=["c"])
     decoder = Decoder(tmp_path, tmp_path / "lang", TOPOLOGY, settings)
     found = decoder.decode(keyed(map(general.log_likelihoods, features)).items())[1].values()
     assert sum([word.text for word in each] == said for each, said in zip(found, words, strict=True)) >= 38
 
-    words, features, _ = draw(60, seed=3, avoid=["b"])
+    words, features, _ = draw(60, seed=3, avoid=["b", "c"])
     adapt_gmms(tmp_path, tmp_path / "lang", TOPOLOGY, keyed(words), lambda: (each + 0.5 for each in features), settings)
     shifts = (read_gmms(tmp_path).means - general.means).mean(axis=(1, 2))
     assert np.abs(shifts[TOPOLOGY.states["b"]]).max() < 1e-3

@@ -51,7 +51,7 @@ def test_a_wrong_corpus_folder_and_missing_noise(root, tmp_path):
     [
         ("front_ends:\n  bp:\n    flor: 0.1", r"mine.yaml:4: .*did you mean 'floor'"),
         ("models:\n  htk: {gaussians: many}", r"mine.yaml:3: .*integer"),
-        ("systems:\n  baseline: {model: hmm}", "'hmm' is not defined"),
+        ("systems:\n  baseline: {model: hmm}", "mine.yaml:3: .*'hmm' is not defined"),
         (
             "systems:\n  rover-12: {fuse: [rover-123, baseline]}\n  rover-123: {fuse: [rover-12, baseline]}",
             "each other",
@@ -81,6 +81,18 @@ def test_extending_changes_only_what_is_named(root, tmp_path):
     mine, base = (read_experiment(name, root / "conf") for name in (str(tmp_path / "mine.yaml"), "chime2"))
     assert mine.front_ends["bp"] == base.front_ends["bp"].model_copy(update={"floor": 0.1})
     assert (mine.systems, mine.sources.corpus, mine.published) == (base.systems, tmp_path / "here", None)
+
+
+def test_options_and_features_arrive_as_written(root, tmp_path):
+    options = "{a: no, b: 007, c: null, d: 1e-3, e: -2, f: inf, g: [.5, x], h: ''}"
+    features = f"features: {{mfcc: {{kaldi_config: {root}/conf/mfcc.conf}}}}"
+    (tmp_path / "mine.yaml").write_text(
+        f"extends: demo-moving\n{features}\nfront_ends: {{mine: {{function: 'f.py:f', options: {options}}}}}"
+    )
+    experiment = read_experiment(str(tmp_path / "mine.yaml"), root / "conf")
+    expected = {"a": False, "b": "007", "c": None, "d": 0.001, "e": -2, "f": "inf", "g": [0.5, "x"], "h": ""}
+    assert experiment.front_ends["mine"].options == expected
+    assert experiment.features["mfcc"].normalise == "mean-variance"
 
 
 def test_every_shipped_experiment_is_valid(root):

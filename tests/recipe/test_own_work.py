@@ -84,6 +84,17 @@ def test_the_digest_follows_imports_and_listed_files(tmp_path):
     assert digests[0] == digests[1] and len(set(digests)) == 3
 
 
+def test_a_library_elsewhere_must_be_listed_and_is_then_watched(tmp_path):
+    function(tmp_path / "lib", "", library="A = 1")
+    settings = function(tmp_path / "own", f"import sys\nsys.path.append('{tmp_path}/lib')\nimport library")
+    with pytest.raises(UserError, match="'files'"):
+        plugin.plugin_digest(settings)
+    settings = settings.model_copy(update={"files": (str(tmp_path / "lib"),)})
+    before = plugin.plugin_digest(settings)
+    (tmp_path / "lib/library.py").write_text("A = 22")
+    assert plugin.plugin_digest(settings) != before
+
+
 @pytest.mark.slow
 def test_the_worked_example_and_an_edit(root, tmp_path):
     pytest.importorskip("nara_wpe")
@@ -141,8 +152,13 @@ def test_the_manuals_own_task(root, tmp_path):
 
     # A changed corpus is noticed, and a clip that is too short for a sentence counts as wrong.
     soundfile.write(tmp_path / "recordings/test/1_0.flac", np.zeros((100, 2)), 16_000)
+    trained = (recipe.exp / "baseline/model/final.mdl").stat().st_mtime_ns
     assert "no hypothesis count as wrong" in recipe.run(*rows).stdout
+    assert (recipe.exp / "baseline/model/final.mdl").stat().st_mtime_ns == trained
     assert {row["keywords"] for row in recipe.counts() if row["set"] == "test"} == {"20"}
+
+    soundfile.write(tmp_path / "recordings/train/1_0.flac", np.zeros((100, 2)), 16_000)
+    assert re.search("too short for their words, such as .*1_0", recipe.fail("--systems", "baseline"))
 
     text = tmp_path / "recordings/train/text"
     text.write_bytes(text.read_bytes().replace(b"Hall", b"Attic"))

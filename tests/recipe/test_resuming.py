@@ -51,7 +51,15 @@ def test_only_what_changed_is_redone_and_users_files_stay(recipe, tiny):
     assert (recipe.exp / "results/notes.txt").read_text() == "mine"
 
     (recipe.exp / "jasper-bp/decode_test/lat.1.gz").write_bytes(b"")
-    assert recipe.stages_run(*ROW) == [6]
+    assert recipe.stages_run(*ROW) == [6, 8]
+
+    # What follows a remade folder is stale, and decoding settings retrain nothing.
+    trained = next(recipe.exp.glob("models/*/general/final.mdl")).stat().st_mtime_ns
+    assert recipe.stages_run(*ROW, "--stage", 6, "--stop-stage", 6) == [6]
+    assert recipe.stages_run(*ROW) == [8]
+    recipe.file.write_text(TINY + "  jasper: {lattice_beam: 5}")
+    recipe.run(*ROW)
+    assert next(recipe.exp.glob("models/*/general/final.mdl")).stat().st_mtime_ns == trained
 
     recipe.file.write_text(TINY + "  jasper: {gaussians: 1}")
     assert "out of date; rerun from --stage 5" in recipe.fail(*ROW, "--stage", 8)

@@ -88,6 +88,14 @@ def test_single_steps_repeat_the_recipe(tiny, tmp_path):
     assert (tmp_path / "graph/HCLG.fst").read_bytes() == (model / "HCLG.fst").read_bytes()
 
 
+def test_a_step_never_replaces_its_input_or_another_steps_output(tiny):
+    model, features = tiny.exp / "baseline/model", tiny.data / "features/unprocessed_mfcc/test"
+    for out in model, features, tiny.exp / "htk-bp/model":
+        done = subprocess.run([tiny.root / "steps/decode.py", features, model, out], capture_output=True, text=True)
+        assert (done.returncode, "choose" in done.stderr) == (1, True)
+        assert not (out / "num_jobs").exists()
+
+
 def test_a_rerun_does_nothing(tiny):
     again = tiny.run()
     assert (again.stdout, again.stderr) == (tiny.output, "")

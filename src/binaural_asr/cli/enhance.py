@@ -5,7 +5,7 @@ import argparse
 from tqdm import tqdm
 
 from binaural_asr.cli.recordings import add_output_arguments, add_recording_arguments, find_recordings, output_paths
-from binaural_asr.io.audio import write_blocks
+from binaural_asr.io.audio import require_channels, write_blocks
 from binaural_asr.systems.running import delay_and_sum, open_system
 
 
@@ -15,8 +15,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    enhance = open_system(arguments.model, arguments.trust_code).enhance if arguments.model else delay_and_sum
+    system = open_system(arguments.model, arguments.trust_code) if arguments.model else None
     recordings = find_recordings(arguments)
     jobs = list(zip(recordings.values(), output_paths(arguments, recordings, [".wav"]), strict=True))
+    for recording in recordings.values():
+        system.check(recording) if system else require_channels(recording.name, recording.channels, 2)
     for recording, (path,) in tqdm(jobs, unit="file", delay=2, disable=None):
-        write_blocks(path, enhance(recording))
+        write_blocks(path, system.enhance(recording) if system else delay_and_sum(recording))

@@ -32,7 +32,7 @@ def find_recordings(arguments: argparse.Namespace) -> dict[Path, Recording]:
         for path in found:
             name = path.relative_to(given if given.is_dir() else given.parent).with_suffix("")
             if files.setdefault(name, path) != path:
-                raise UserError(f"{files[name]} and {path} would both be called '{name}'; give their common folder")
+                raise UserError(f"{files[name]} and {path} would both be called '{name}'; rename one")
     if arguments.tracks and len(files) > 1:
         raise UserError(f"--tracks describes one file, but {len(files)} are given")
     tracks = read_tracks(arguments.tracks) if arguments.tracks else None

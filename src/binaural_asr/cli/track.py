@@ -20,6 +20,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     system, recordings = open_system(arguments.model, arguments.trust_code), find_recordings(arguments)
     jobs = list(zip(recordings.items(), output_paths(arguments, recordings, [".csv", ".png"]), strict=True))
+    for recording in recordings.values():
+        system.check(recording)
     for (name, recording), (table, plot) in tqdm(jobs, unit="file", delay=2, disable=None):
         tracks = system.track(recording)
         write_tracks(table, tracks)

@@ -52,7 +52,7 @@ class Mfcc:
 
 
 def _mel_bands(settings: MfccSettings, frequencies_hz: Real) -> Real:
-    knots = np.linspace(_mel(settings.low_freq), _mel(settings.high_freq), settings.num_mel_bins + 2)
+    knots = np.linspace(_mel(settings.low_freq), _mel(settings.top_hz), settings.num_mel_bins + 2)
     distance = np.abs(_mel(frequencies_hz)[:, None] - knots[1:-1]) / (knots[1] - knots[0])
     return np.maximum(1 - distance, 0)
 

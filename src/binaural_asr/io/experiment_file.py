@@ -1,6 +1,8 @@
 """Experiment files, which extend each other, and the Kaldi option file that they take MFCC settings from."""
 
-from contextlib import suppress
+import os
+import re
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,10 @@ from binaural_asr.settings.features import MfccSettings
 
 MAX_EXTENSIONS = 10
 NULLS = ("", "null", "~")
+CONSTANTS = dict.fromkeys(["true", "yes", "on"], True) | dict.fromkeys(["false", "no", "off"], False) | {"null": None}
 FIXED_MFCC_OPTIONS = {
+    "snip_edges": "true",
+    "remove_dc_offset": "true",
     "sample_frequency": "16000",
     "frame_shift": "10",
     "window_type": "hamming",
@@ -26,7 +31,7 @@ FIXED_MFCC_OPTIONS = {
 def read_experiment(name: str, conf: Path) -> Experiment:
     """`name` is a YAML file, or the name of one in conf/experiments."""
     chain = [_find(name, Path.cwd(), conf / "experiments", "--experiment")]
-    data: dict[str, Any] = {}
+    files = []
     for path in chain:
         own = read_yaml(path)
         if not isinstance(own, dict):
@@ -35,8 +40,8 @@ def read_experiment(name: str, conf: Path) -> Experiment:
             chain.append(_find(own.pop("extends"), path.parent, conf / "experiments", f"{path}: extends"))
             if len(chain) > MAX_EXTENSIONS:
                 raise UserError(f"{path}: extends itself, or more than {MAX_EXTENSIONS} files extend each other")
-        data = _merged(_with_files_found(own, path, conf), data)
-    return validate(Experiment, _without_nulls(data), chain)
+        files.append(_with_files_found(own, path, conf))
+    return validate(Experiment, reduce(_merged, reversed(files), {}), chain)
 
 
 def find_grammar(name: str) -> Grammar:
@@ -46,28 +51,35 @@ def find_grammar(name: str) -> Grammar:
 
 def read_mfcc_conf(path: Path) -> MfccSettings:
     """Lines of --name=value, as compute-mfcc-feats takes them. Options left out have our defaults, not Kaldi's."""
-    options = {}
+    options: dict[str, str] = {}
+    numbers = {}
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if not (line := line.partition("#")[0].strip()):
             continue
         option, equals, value = (part.strip() for part in line.partition("="))
-        name = option.removeprefix("--").replace("-", "_")
-        if not (option.startswith("--") and equals):
+        name, value = option.removeprefix("--").replace("-", "_"), value if equals else "true"
+        if not option.startswith("--"):
             raise UserError(f"{path}:{number}: expected --name=value")
         if name not in FIXED_MFCC_OPTIONS:
-            options[name] = value
+            options[name], numbers[name] = value, number
         elif value.lower().removesuffix(".0") != FIXED_MFCC_OPTIONS[name]:
             raise UserError(f"{path}:{number}: {option} must be {FIXED_MFCC_OPTIONS[name]}")
     try:
         return validate(MfccSettings, options, [])
     except UserError as error:
-        raise UserError(f"{path}: {error}") from None
+        line_number = numbers.get(str(error).partition(":")[0])
+        raise UserError(f"{path}{f':{line_number}' if line_number else ''}: {error}") from None
+
+
+def _expanded(name: str) -> str:
+    """pathlib's own raises for an unknown ~user."""
+    return os.path.expanduser(name)  # noqa: PTH111
 
 
 def _find(name: object, beside: Path, shipped: Path, asked_by: str) -> Path:
     """A file relative to `beside` if the name has a YAML suffix, or else one of those shipped."""
     if isinstance(name, str) and name.lower().endswith((".yaml", ".yml")):
-        path = beside / Path(name).expanduser()
+        path = beside / _expanded(name)
         if not path.is_file():
             raise UserError(f"{asked_by}: {path}: no such file")
         return path
@@ -81,11 +93,7 @@ def _with_files_found(data: dict[str, Any], path: Path, conf: Path) -> dict[str,
     """Paths are relative to the file that names them, so they are settled before files are merged."""
 
     def beside(name: Any) -> Any:
-        return (
-            str((path.parent / Path(name).expanduser()).resolve())
-            if isinstance(name, str) and name not in NULLS
-            else name
-        )
+        return str((path.parent / _expanded(name)).resolve()) if isinstance(name, str) and name not in NULLS else name
 
     if "grammar" in data:
         data["grammar"] = str(_find(data["grammar"], path.parent, conf / "grammars", f"{path}: grammar"))
@@ -97,42 +105,44 @@ def _with_files_found(data: dict[str, Any], path: Path, conf: Path) -> dict[str,
         data["sources"] = {option: beside(name) for option, name in data["sources"].items()}
     if isinstance(data.get("features"), dict):
         for name, features in data["features"].items():
-            if isinstance(features, dict) and isinstance(features.get("kaldi_config"), str):
+            if (
+                isinstance(features, dict)
+                and isinstance(features.get("kaldi_config"), str)
+                and features["kaldi_config"] not in NULLS
+            ):
                 defaults = read_mfcc_conf(Path(beside(features.pop("kaldi_config"))))
-                data["features"][name] = defaults.model_dump() | features
+                data["features"][name] = defaults.model_dump(exclude={"normalise"}) | features
     if isinstance(data.get("front_ends"), dict):
         for front_end in data["front_ends"].values():
             if isinstance(front_end, dict) and ("function" in front_end or "command" in front_end):
                 front_end.setdefault("kind", "function" if "function" in front_end else "command")
                 front_end["folder"] = beside(front_end.get("folder", "."))
-            if isinstance(front_end, dict) and "options" in front_end:
-                front_end["options"] = _typed(front_end["options"])
     return data
 
 
 def _typed(value: Any) -> Any:
-    """Our settings know their types; a user's function gets numbers and booleans wherever the text reads as one."""
+    """Our settings know their types; a user's function gets what the text reads as. 007 and inf stay text."""
     if isinstance(value, dict):
         return {key: _typed(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_typed(item) for item in value]
-    for kind in int, float:
-        with suppress(ValueError):
-            return kind(value)
-    return {"true": True, "false": False}.get(value.lower(), value)
+    if number := re.fullmatch(r"[-+]?(0|[1-9]\d{0,30})?(\.\d+)?((?<=\d)\.?[eE][-+]?\d\d?)?(?<=\d)", value):
+        return float(value) if number[2] or number[3] else int(value)
+    return CONSTANTS.get(value.lower(), value)
 
 
 def _merged(base: Any, changes: Any) -> Any:
-    """Key by key, except that a part of another `kind` replaces the old one whole."""
-    if not (isinstance(base, dict) and isinstance(changes, dict)):
+    """Key by key. A key with no value takes the old one back, and a part of another `kind` replaces it whole."""
+    if not isinstance(changes, dict):
         return changes
-    if changes.get("kind", base.get("kind")) != base.get("kind", changes.get("kind")):
-        return changes
-    return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
-
-
-def _without_nulls(data: Any) -> Any:
-    """A key with no value, or with `null`, takes back what an extended file set."""
-    if not isinstance(data, dict):
-        return data
-    return {key: _without_nulls(value) for key, value in data.items() if value not in NULLS}
+    if not isinstance(base, dict) or changes.get("kind", base.get("kind")) != base.get("kind", changes.get("kind")):
+        base = {}
+    merged = dict(base)
+    for key, value in changes.items():
+        if value in NULLS:
+            merged.pop(key, None)
+        elif key == "options" and isinstance(value, dict):
+            merged[key] = base.get(key, {}) | _typed(value)
+        else:
+            merged[key] = _merged(base.get(key), value)
+    return merged

@@ -36,11 +36,11 @@ def training_folder(model: Path, lang: Path, topology: Topology, transcripts: Tr
         yield scratch
 
 
-def align(folder: Path, log_likelihoods: Iterable[tuple[str, Real]], expected: int) -> bytes:
+def align(folder: Path, log_likelihoods: Iterable[tuple[str, Real]], utterances: Iterable[str]) -> bytes:
     """A text archive of transition ids, for (frames, states) likelihoods in the order of graphs.fsts."""
     scales = "--acoustic-scale=1 --transition-scale=1 --self-loop-scale=1"
     command = f"align-compiled-mapped {scales} --beam=200 --retry-beam=1e9 final.mdl ark,s,cs:graphs.fsts ark:- ark,t:-"
     alignments = run(folder, command, stdin=feed_matrices(log_likelihoods))
-    if (found := alignments.count(b"\n")) != expected:
-        raise UserError(f"Kaldi aligned only {found} of {expected} utterances")
+    if lost := set(utterances) - {line.partition(" ")[0] for line in alignments.decode().splitlines()}:
+        raise UserError(f"{len(lost)} utterances could not be aligned, such as {min(lost)}; is it too short?")
     return alignments

@@ -49,7 +49,8 @@ def train_gmms(
             if gaussians == settings.gaussians:
                 return
             gaussians = min(2 * gaussians, settings.gaussians)
-            equally = f"--mix-up={gaussians * topology.size} --power=0 --min-count=0 --perturb-factor=0.1"
+            # With a least count of 0, the states of a word that nobody said would stay unsplit.
+            equally = f"--mix-up={gaussians * topology.size} --power=0 --min-count=-1 --perturb-factor=0.1"
             run(folder, f"gmm-mixup {equally} final.mdl final.occs final.mdl")
 
 
@@ -88,7 +89,7 @@ class _Trainer:
             Pruner([[chain]], self_loops).prune_to_best(scores)
             for chain, scores in zip(self.chains, likelihoods, strict=True)
         )
-        return align(self.folder, zip(self.utterances, pruned, strict=True), len(self.utterances))
+        return align(self.folder, zip(self.utterances, pruned, strict=True), self.utterances)
 
     def accumulate(self, alignments: bytes) -> None:
         (self.folder / "ali").write_bytes(alignments)

@@ -19,7 +19,11 @@ from binaural_asr.recipe.work import Item, Queue, part_folder, stage_module, unf
 def run_stage(plan: Plan, stage: int, cmd: str, jobs: int) -> None:
     """Tasks that do not need each other share one array of jobs, which keeps every job busy."""
     is_forced = plan.redo_from is not None and stage >= plan.redo_from
-    due = [task for task in plan.tasks if task.stage == stage and (is_forced or not stamps.is_current(task))]
+    due: list[Task] = []
+    for task in plan.tasks:
+        is_input_due = any(earlier.output in task.needs for earlier in due)
+        if task.stage == stage and (is_forced or is_input_due or not stamps.is_current(task)):
+            due.append(task)
     if due:
         print(f"Stage {stage}: {STAGES[stage]}", file=sys.stderr)
     wave = 0
@@ -37,7 +41,7 @@ def run_tasks(tasks: Sequence[Task], cmd: str, jobs: int, log: Path) -> None:
     """Make the outputs of independent tasks. Parts that an interrupted run finished are kept."""
     items = []
     for index, task in enumerate(tasks):
-        stamps.require_replaceable(task.output)
+        stamps.require_replaceable(task)
         _clear_leftovers(task)
         contents = stage_module(task).items(task.step)
         items += [Item(task=index, number=number, content=content) for number, content in enumerate(contents, 1)]

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from binaural_asr.corpora.inputs import input_files
+from binaural_asr.corpora.layouts import PARTS
 from binaural_asr.errors import UserError
 from binaural_asr.io.config import read_grammar
+from binaural_asr.io.text import read_csv
 from binaural_asr.recipe import steps
 from binaural_asr.recipe.fingerprints import code_digest, digest, files_digest, versions
 from binaural_asr.recipe.stages.plugin import plugin_digest
@@ -57,7 +59,11 @@ class Planner:
         self.data, self.exp = work_dir / "data" / name, work_dir / "exp" / name
         grammar = read_grammar(experiment.grammar)
         self.grammar = grammar.model_copy(update={"sentences": experiment.sentences or grammar.sentences})
-        self.corpus_digest = files_digest(input_files(experiment.corpus, experiment.sources))
+        self.digests: dict[str, str] = {
+            part: files_digest(input_files(experiment.corpus, experiment.sources, part)) for part in PARTS
+        }
+        if experiment.published:
+            read_csv(experiment.published, ["source", "system"])  # A fault in it would otherwise show only at the end.
         self.tasks: dict[Path, Task] = {}
 
     def add(self, stage: int, step: Step, output: Path, *needs: Task | None, outside: object = None) -> Task:
@@ -72,7 +78,7 @@ class Planner:
         step = steps.Prepare.model_validate(
             {"part": part, "corpus": experiment.corpus, "sources": experiment.sources, "grammar": self.grammar}
         )
-        return self.add(0, step, self.data / part, outside=self.corpus_digest)
+        return self.add(0, step, self.data / part, outside=self.digests[part])
 
     def data_set(self, name: str) -> tuple[Task, Path]:
         """`name` is devel, test or a training set."""
@@ -95,7 +101,7 @@ class Planner:
 
     def steering(self) -> Task:
         step = steps.Steer(corpus=self.experiment.corpus, sources=self.experiment.sources)
-        return self.add(2, step, self.exp / "front_ends/steering", outside=self.corpus_digest)
+        return self.add(2, step, self.exp / "front_ends/steering", outside=self.digests["train"])
 
     def trained_front_end(self, name: str) -> Task | None:
         settings = self.experiment.front_ends[name]
@@ -147,6 +153,8 @@ class Planner:
             return [self.network(row, model)]
         data, lang = self.features(row, row.train), self.lang(row.model)
         folder = self.exp / "models" / "_".join([row.model, data.output.parent.name, row.train])
+        # Decoding settings change no model, so they retrain none.
+        model = type(model).model_validate(model.model_dump(exclude={"lattice_beam", "posterior_scale"}))
         step = steps.Train(data=data.output, lang=lang.output, grammar=self.grammar, model=model)
         general = self.add(5, step, folder / "general", data, lang)
         if model.talkers != "known":

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from binaural_asr.errors import UserError
-from binaural_asr.io.audio import probe_audio, require_channels
 from binaural_asr.io.datadir import Tables, read_data_dir
 from binaural_asr.io.tables import place_of
 from binaural_asr.recipe import steps
@@ -11,23 +10,26 @@ from binaural_asr.recipe.execution import run_tasks
 from binaural_asr.recipe.fingerprints import files_digest
 from binaural_asr.recipe.planning import make_task
 from binaural_asr.settings.models import JasperSettings, KaldiGmmSettings
-from binaural_asr.settings.tracking import MvdrSettings
 from binaural_asr.systems.system import System
 
 
 def make_features(data: Path, model: Path, out: Path, cmd: str, jobs: int) -> None:
-    system, tables = System(model), _require_tables(data, "wav.scp")
-    settings, tracks = system.settings, None
-    if "segments" in tables:
-        raise UserError(f"{data / 'segments'}: cut the recordings first, or use the directory in an experiment")
-    for entry in tables["wav.scp"].values():
-        require_channels(entry, probe_audio(entry).channels, system.manifest.channels)
+    system, tracks = System(model), None
+    settings = system.settings
+    if data.is_relative_to(out):
+        raise UserError(f"{out}: would replace the input {data}; choose a new folder for the output")
+    if not (data / "mixtures").exists() and not (data / "utt2recipe").exists():
+        checked = out.with_name(f"{out.name}_checked")
+        check = steps.Import(data=data, grammar=system.manifest.grammar, channels=system.manifest.channels)
+        _run(check, checked, [data], cmd, jobs)
+        data = checked
     if settings.tracker:
         _require_tables(data, "utt2start_azimuth")
         tracks = out.with_name(f"{out.name}_tracks")
         _run(steps.Track(data=data, tracker=settings.tracker, trained=model), tracks, [data, model], cmd, jobs)
-    if oracle := isinstance(settings.front_end, MvdrSettings) and not tracks:
+    if settings.front_end.kind == "mvdr" and not tracks and not (data / "utt2recipe").exists():
         _require_tables(data, "tracks.scp")
+    oracle = not tracks and settings.front_end.kind in ("mvdr", "function", "command")
     step = steps.MakeFeatures(
         data=data, front_end=settings.front_end, trained=model, tracks=tracks, oracle=oracle, features=settings.features
     )
@@ -40,6 +42,8 @@ def train(data: Path, model: Path, out: Path, cmd: str, jobs: int) -> None:
         raise UserError(f"{model}: a network learns from audio, not from stored features; train it with run.sh")
     step = steps.Train(data=data, lang=model / "lang", grammar=manifest.grammar, model=manifest.settings.model)
     folders = [out / "general"]
+    if model.is_relative_to(out):
+        raise UserError(f"{out}: would replace the input {model}; choose a new folder for the output")
     _run(step, folders[0], [data, model], cmd, jobs)
     if step.model.talkers == "known":
         folders.append(out / "talkers")
@@ -76,5 +80,8 @@ def _require_transcripts(data: Path, model: Path) -> System:
 
 def _run(step: steps.Step, output: Path, inputs: list[Path], cmd: str, jobs: int) -> None:
     """The jobs' logs go in log/ beside the output. `inputs` are the folders that the step reads."""
+    for folder in inputs:
+        if folder.is_relative_to(output):
+            raise UserError(f"{output}: would replace the input {folder}; choose a new folder for the output")
     task = make_task(0, step, output, outside=files_digest(path for folder in inputs for path in folder.rglob("*")))
     run_tasks([task], cmd, jobs, output.parent / "log" / f"{step.module}.JOB.log")

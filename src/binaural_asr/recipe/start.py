@@ -2,6 +2,7 @@
 
 import fcntl
 import shlex
+from contextlib import chdir
 from pathlib import Path
 
 from binaural_asr.errors import UserError
@@ -29,9 +30,11 @@ def plan_run(options: dict[str, str], name: str, recipe: Path, stage: str) -> Pl
     if any(character in str(work_dir) for character in "\n\r|"):
         raise UserError(f"--work-dir {str(work_dir)!r}: Kaldi's tables cannot hold a path with a line break or a |")
     words = [word for key, value in options.items() if value for word in (f"--{key.replace('_', '-')}", value)]
-    command = shlex.join(["./run.sh", *words])
-    planner = Planner(experiment, name, work_dir)
-    planner.results(chosen_rows(experiment, options["systems"]), command)
+    # Jobs run in the recipe's folder, so that is where a relative path in wav.scp may start.
+    with chdir(recipe):
+        planner = Planner(experiment, name, work_dir)
+    planner.results(chosen_rows(experiment, options["systems"]), shlex.join(["./run.sh", *words]))
+    command = shlex.join(["./run.sh" if Path.cwd() == recipe else str(recipe / "run.sh"), *words])
     redo_from = int(stage) if stage else None
     return Plan(folder=planner.exp, tasks=tuple(planner.tasks.values()), redo_from=redo_from, resume_command=command)
 

@@ -24,6 +24,13 @@ class Prepare(Settings):
     grammar: Grammar
 
 
+class Import(Settings):
+    module: Literal["import_data"] = "import_data"
+    data: Path
+    grammar: Grammar
+    channels: int
+
+
 class MakeLang(Settings):
     module: Literal["lang"] = "lang"
     grammar: Grammar
@@ -190,6 +197,7 @@ class Score(Settings):
 
 Step = Annotated[
     Prepare
+    | Import
     | MakeLang
     | TrainMask
     | TrainMaskNetwork

@@ -45,17 +45,25 @@ def keyword_table(grammar: Grammar, tables: Tables, systems: Mapping[str, Mappin
     main = accuracy.accuracy_table(scores)
     caption = f"Keyword accuracy in % ({len(references)} utterances)"
     blocks = [Table(caption, main.header[:-2], [row[:-2] for row in main.rows])]
-    blocks += [
-        block for block in accuracy.comparison_section([scores], rows[0].name).blocks if isinstance(block, Table)
-    ][:1]
-    missing = [
+    comparisons = accuracy.comparison_section([scores], rows[0].name).blocks
+    blocks += [block for block in comparisons if isinstance(block, Table)][:1]
+    cautions = [
         f"{name}: {result.missing} utterances have no hypothesis and count as wrong."
         for name, result in scores.rows.items()
         if result.missing
     ]
+    for name, result in scores.rows.items():
+        faults = {
+            key: grammar.fault(words) for key, words in zip(scores.utterances, result.recognised, strict=True) if words
+        }
+        if strays := [key for key, fault in faults.items() if fault]:
+            cautions.append(
+                f"{name}: {len(strays)} hypotheses are outside the grammar, such as {strays[0]}: {faults[strays[0]]}. "
+                "Keywords are compared by place, so remove fillers and spell words as the grammar does."
+            )
     total = scores.rows[rows[0].name].total
     by_snr = dict(zip(map(float, scores.conditions.snrs_db), map(float, total.accuracy[0]), strict=True))
-    return KeywordTable(by_snr, float(total.mean_accuracy[0]), "\n\n".join([*map(render_plain, blocks), *missing]))
+    return KeywordTable(by_snr, float(total.mean_accuracy[0]), "\n\n".join([*map(render_plain, blocks), *cautions]))
 
 
 def _check(grammar: Grammar, tables: Tables) -> None:

@@ -1,11 +1,11 @@
 """An experiment file: a corpus, a grammar, named parts, and the rows made of them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NoReturn, Self
 
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import Discriminator, Field, Tag, ValidationError, model_validator
 
 from binaural_asr.settings.base import Name, Settings
 from binaural_asr.settings.corpora import CorpusSettings, MovingTalkers, Sources
@@ -67,7 +67,7 @@ class Experiment(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        _require("reference", self.reference, self.systems)
+        _require(("reference",), self.reference, self.systems)
         if "listening_test" in self.model_fields_set and not isinstance(self.corpus, MovingTalkers):
             raise ValueError("listening_test: a listening test needs a corpus of moving talkers")
         if self.listening_test.listeners and not self.listening_test.scenes:
@@ -75,23 +75,28 @@ class Experiment(Settings):
         for name, row in self.systems.items():
             if isinstance(row, Fusion):
                 for member in row.fuse:
-                    _require(f"systems.{name}.fuse", member, self.systems)
-                continue
-            _require(f"systems.{name}.front_end", row.front_end, self.front_ends)
-            _require(f"systems.{name}.tracker", row.tracker, [*self.trackers, ORACLE])
-            _require(f"systems.{name}.features", row.features, self.features)
-            _require(f"systems.{name}.model", row.model, self.models)
-            is_steered = isinstance(self.front_ends[row.front_end], MvdrSettings)
-            if is_steered and not row.tracker:
-                raise ValueError(f"systems.{name}: an mvdr front end needs a tracker, or 'tracker: {ORACLE}'")
-            if row.tracker and not isinstance(self.corpus, MovingTalkers):
-                raise ValueError(f"systems.{name}: a tracker needs a corpus of moving talkers")
-            self.system(row)
+                    _require(("systems", name, "fuse"), member, self.systems)
+            else:
+                self._check_recogniser(("systems", name), row)
         try:
             TopologicalSorter({name: getattr(row, "fuse", ()) for name, row in self.systems.items()}).prepare()
         except CycleError as error:
-            raise ValueError(f"these rows fuse each other: {', '.join(error.args[1][1:])}") from None
+            _refuse(("systems", error.args[1][0]), f"these rows fuse each other: {', '.join(error.args[1][1:])}")
         return self
+
+    def _check_recogniser(self, place: tuple[str, ...], row: Recogniser) -> None:
+        _require((*place, "front_end"), row.front_end, self.front_ends)
+        _require((*place, "tracker"), row.tracker, [*self.trackers, ORACLE])
+        _require((*place, "features"), row.features, self.features)
+        _require((*place, "model"), row.model, self.models)
+        if isinstance(self.front_ends[row.front_end], MvdrSettings) and not row.tracker:
+            _refuse(place, f"an mvdr front end needs a tracker, or 'tracker: {ORACLE}'")
+        if row.tracker and not isinstance(self.corpus, MovingTalkers):
+            _refuse((*place, "tracker"), "a tracker needs a corpus of moving talkers")
+        try:
+            self.system(row)
+        except ValidationError as error:
+            _refuse(place, error.errors()[0]["msg"].removeprefix("Value error, "))
 
     def system(self, row: Recogniser) -> SystemSettings:
         return SystemSettings(
@@ -102,6 +107,14 @@ class Experiment(Settings):
         )
 
 
-def _require(key: str, name: str | None, known: Mapping[str, object] | Iterable[str]) -> None:
+def _require(place: tuple[str, ...], name: str | None, known: Iterable[str]) -> None:
     if name is not None and name not in known:
-        raise ValueError(f"{key}: '{name}' is not defined; choose from {', '.join(known)}")
+        _refuse(place, f"'{name}' is not defined; choose from {', '.join(known)}", name)
+
+
+def _refuse(place: tuple[str, ...], cause: str, given: str | None = None) -> NoReturn:
+    """A plain ValueError would have no place, and so no line in the message."""
+    context = {"error": ValueError(cause)}
+    raise ValidationError.from_exception_data(
+        "", [{"type": "value_error", "loc": place, "input": given, "ctx": context}]
+    )

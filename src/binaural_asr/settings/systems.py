@@ -20,6 +20,8 @@ from binaural_asr.settings.tracking import MvdrSettings, TrackerSettings
 
 MANIFEST_FILE = "system.json"
 FORMAT_VERSION = 1
+LEFT_OUT_FILE = "left_out"
+"""Beside a model: the training utterances that were too short for their words."""
 VOTING_FILE, MEMBERS_FOLDER = "voting.json", "members"
 """What the folder of a fused system holds instead."""
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from binaural_asr.arrays import Real
+from binaural_asr.errors import UserError
 from binaural_asr.io.ark import load_matrix
 from binaural_asr.kaldi.alignment import align, training_folder
 from binaural_asr.kaldi.decoding import Decoder
@@ -28,7 +29,7 @@ class AcousticModel:
         """A Kaldi text archive of transition ids. Transcripts and features are in the same, sorted order."""
         with training_folder(self.decoder.folder, self.decoder.lang, self.decoder.topology, transcripts) as scratch:
             likelihoods = ((utterance, self.log_likelihoods(values)) for utterance, values in features)
-            return align(scratch, likelihoods, len(transcripts))
+            return align(scratch, likelihoods, transcripts)
 
 
 def _load_likelihoods(folder: Path, settings: ModelSettings) -> Callable[[Real], Real]:
@@ -38,4 +39,10 @@ def _load_likelihoods(folder: Path, settings: ModelSettings) -> Callable[[Real],
 
         return load_recogniser(folder, settings)
     transform, gmms = load_matrix(folder / "final.mat"), read_gmms(folder)
-    return lambda features: gmms.log_likelihoods(extended(features) @ transform.T)
+
+    def log_likelihoods(features: Real) -> Real:
+        if features.shape[1] != (needed := transform.shape[1] - 1):
+            raise UserError(f"the features have {features.shape[1]} dimensions, but {folder} needs {needed}")
+        return gmms.log_likelihoods(extended(features) @ transform.T)
+
+    return log_likelihoods

@@ -98,8 +98,13 @@ class Runner:
 
     def recognize(self, recordings: Sequence[Recording], talker: str | None) -> list[Hypothesis]:
         manifest = self.system.manifest
-        if talker is not None and talker not in manifest.talkers and manifest.settings.model.talkers == "known":
-            known = ", ".join(manifest.talkers) or "none"
+        if (
+            talker is not None
+            and manifest.talkers
+            and talker not in manifest.talkers
+            and manifest.settings.model.talkers == "known"
+        ):
+            known = ", ".join(manifest.talkers)
             raise UserError(f"no model is trained for the talker '{talker}' (known: {known}); leave the talker out")
         for recording in recordings:
             self.check(recording, to_recognize=True)

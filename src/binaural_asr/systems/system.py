@@ -8,7 +8,7 @@ from binaural_asr.frontends.interface import FeatureFrontEnd
 from binaural_asr.io.config import validate
 from binaural_asr.io.text import read_json
 from binaural_asr.models.topology import Topology
-from binaural_asr.settings.systems import FORMAT_VERSION, MANIFEST_FILE, Manifest
+from binaural_asr.settings.systems import FORMAT_VERSION, MANIFEST_FILE, MEMBERS_FOLDER, VOTING_FILE, Manifest
 from binaural_asr.systems import parts
 from binaural_asr.systems.acoustic_model import AcousticModel
 
@@ -16,6 +16,8 @@ from binaural_asr.systems.acoustic_model import AcousticModel
 class System:
     def __init__(self, folder: Path) -> None:
         self.folder, path = folder, folder / MANIFEST_FILE
+        if (folder / VOTING_FILE).is_file():
+            raise UserError(f"{folder}: a fused system; give one of its members, such as {MEMBERS_FOLDER}/1")
         if not path.is_file():
             raise UserError(f"{folder}: not a system's folder; those are exp/EXPERIMENT/SYSTEM/model")
         data = read_json(path)

@@ -1,6 +1,5 @@
 """Training one acoustic model's folder, with either trainer."""
 
-import logging
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 from binaural_asr.arrays import Real
 from binaural_asr.errors import UserError
 from binaural_asr.io.ark import load_matrix, read_matrices, save_matrix
-from binaural_asr.io.datadir import Tables
+from binaural_asr.io.datadir import Tables, write_table
 from binaural_asr.io.stored_arrays import load_arrays, save_arrays
 from binaural_asr.kaldi.alignment import Transcripts
 from binaural_asr.kaldi.gmm_files import write_gmms
@@ -19,11 +18,10 @@ from binaural_asr.kaldi.training import adapt_gmms, train_gmms
 from binaural_asr.models.gaussians import DiagonalGmms
 from binaural_asr.models.topology import Topology
 from binaural_asr.settings.models import JasperSettings, KaldiGmmSettings
-from binaural_asr.settings.systems import GmmModelSettings
-
-log = logging.getLogger(__name__)
+from binaural_asr.settings.systems import LEFT_OUT_FILE, GmmModelSettings
 
 STATE_MOMENTS_FILE = "state_moments.npz"
+MAX_LEFT_OUT = 0.01
 
 
 def train_model(
@@ -36,22 +34,21 @@ def train_model(
     general: Path | None = None,
 ) -> None:
     """Train on these utterances of a data directory. `general` is the talker-independent model to lean on, if any."""
-    transcripts = {}
+    transcripts, too_short = {}, {}
     for utterance in sorted(utterances):
         words, frames = tables["text"][utterance].split(), int(tables["utt2num_frames"][utterance])
         if frames >= (states := len(topology.chain(words))):
             transcripts[utterance] = words
         else:
-            log.warning(
-                "%s is left out of training: %d frames cannot pass through %d states", utterance, frames, states
-            )
-    if 2 * len(transcripts) < len(utterances):
+            too_short[utterance] = f"{frames} frames for {states} states"
+    if len(too_short) > MAX_LEFT_OUT * len(utterances):
         raise UserError(
-            f"{len(utterances) - len(transcripts)} of {len(utterances)} training utterances have fewer frames than "
-            "their words have states; lower states_per_phoneme or the grammar's phoneme counts"
+            f"{len(too_short)} of {len(utterances)} training utterances are too short for their words, such as "
+            f"{min(too_short)} ({too_short[min(too_short)]}); check their audio, or lower states_per_phoneme or the "
+            "grammar's phoneme counts"
         )
     entries = [tables["feats.scp"][utterance] for utterance in transcripts]
-    out.mkdir(parents=True, exist_ok=True)
+    write_table(out / LEFT_OUT_FILE, too_short)
     if isinstance(settings, JasperSettings):
         _train_jasper(out, topology, settings, transcripts, entries, general)
     else:

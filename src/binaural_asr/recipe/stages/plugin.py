@@ -4,6 +4,7 @@ import ast
 import shutil
 import sys
 from importlib.util import find_spec
+from itertools import pairwise
 from pathlib import Path
 
 from binaural_asr.errors import UserError
@@ -46,8 +47,18 @@ def _dependencies(settings: Plugin) -> tuple[dict[Path, Path], list[Path]]:
         paths = [home / word.rpartition("=")[2] for word in settings.command if len(word) < 250]
         named = [path for path in paths if path.is_file() and path.is_relative_to(home)]
         installed = [Path(found), *(path for path in paths if path.is_file())]
+        for flag, word in pairwise(settings.command):
+            if flag == "-m" and (module := word.partition(".")[0]).isidentifier():
+                local = [path for path in (home / module, home / f"{module}.py") if path.exists()]
+                named += local
+                installed += [] if local else _installed_files(module, home, is_ours=False)
     own: dict[Path, Path] = {}
-    named += (settings.folder / name for name in settings.files)
+    for listed in map(Path, settings.files):
+        if listed.is_absolute() and not listed.is_relative_to(home) and listed.exists():
+            installed += (path for path in [listed, *listed.rglob("*")] if path.is_file() and path.suffix != ".pyc")
+        else:
+            named.append(settings.folder / listed)
+    watched = {name for path in installed for name in (path.stem, path.parent.name)}
     for path in named:
         if not path.exists():
             raise UserError(f"{path}: no such file; the front end needs it")
@@ -59,9 +70,10 @@ def _dependencies(settings: Plugin) -> tuple[dict[Path, Path], list[Path]]:
             own[name] = path
             for module in _imported_modules(path) if path.suffix == ".py" else ():
                 beside = [folder / file for folder in (home, path.parent) for file in (f"{module}.py", module)]
-                local = [file for file in beside if file.suffix == ".py" and file.exists() or any(file.glob("*.py"))]
+                local = [file for file in beside if file.is_file() or any(file.glob("*.py"))]
                 named += local
-                installed += [] if local else _installed_files(module)
+                if not local and module not in watched:
+                    installed += _installed_files(module, path, is_ours=isinstance(settings, FunctionSettings))
     return own, installed
 
 
@@ -75,8 +87,14 @@ def _imported_modules(script: Path) -> list[str]:
     return sorted({name.partition(".")[0] for name in names})
 
 
-def _installed_files(module: str) -> list[Path]:
-    if module in sys.stdlib_module_names or not (spec := find_spec(module)):
+def _installed_files(module: str, importer: Path, is_ours: bool) -> list[Path]:
+    """`is_ours` says that the import will run in this same Python."""
+    if module in sys.stdlib_module_names:
+        return []
+    if not (spec := find_spec(module)):
+        # The script finds it by a path of its own, and an edit there would go unnoticed.
+        if is_ours and b"sys.path" in importer.read_bytes():
+            raise UserError(f"{importer}: cannot tell where '{module}' is; list its absolute path under 'files'")
         return []
     folders = spec.submodule_search_locations or []
     return [Path(str(spec.origin)), *(path for folder in folders for path in Path(folder).rglob("*.py"))]

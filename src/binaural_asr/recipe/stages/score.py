@@ -9,6 +9,7 @@ from binaural_asr.io.hypotheses import read_hypotheses
 from binaural_asr.io.text import read_text, write_text
 from binaural_asr.recipe.steps import Score
 from binaural_asr.settings.fusion import Voting
+from binaural_asr.settings.systems import LEFT_OUT_FILE
 
 if TYPE_CHECKING:
     from binaural_asr.spatial import Tracks
@@ -40,9 +41,10 @@ def work(step: Score, item: None, number: int, out: Path) -> None:
         for row in step.rows
     ]
     parts = [json.loads(read_text(folder / "description.json")) for folder in [step.train, *step.sets.values()]]
+    left_out = [note for row in step.rows if row.system and (note := _left_out_note(row.name, row.system))]
     corpus = parts[0] | {
         "full_challenge": all(part["full_challenge"] for part in parts),
-        "notes": list(dict.fromkeys(note for part in parts for note in part["notes"])),
+        "notes": list(dict.fromkeys(note for part in parts for note in part["notes"])) + left_out,
     }
     sets = {name: read_data_dir(folder) for name, folder in step.sets.items()}
     test_id = read_text(step.listening_test / TEST_ID_FILE).strip() if step.listening_test else ""
@@ -62,7 +64,16 @@ def work(step: Score, item: None, number: int, out: Path) -> None:
         # From devel, so that listening to them cannot tune anything to test.
         examples=list(load_examples(step.rows, "devel", step.sets["devel"], choose_examples(sets["devel"]))),
     )
-    write_text(out / "table.txt", write_results(results, out).rstrip("\n") + "\n")
+    write_text(out / "table.txt", "\n".join([write_results(results, out).rstrip("\n"), *left_out, ""]))
+
+
+def _left_out_note(name: str, system: Path) -> str | None:
+    utterances = {utterance for path in system.rglob(LEFT_OUT_FILE) for utterance in read_table(path)}
+    if not utterances:
+        return None
+    return (
+        f"{name} was trained without {len(utterances)} utterances too short for their words, such as {min(utterances)}."
+    )
 
 
 def _tracks(folders: dict[str, Path]) -> dict[str, dict[str, "Tracks"]]:
