@@ -25,14 +25,21 @@ def test_a_new_recipe_uses_this_python(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_wheel_in_a_fresh_environment_runs_the_recipe(root, tmp_path):
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_install_in_a_fresh_environment_runs_the_recipe(root, tmp_path, source):
     """Downloads the Python packages and Kaldi."""
     outside = os.pathsep.join(part for part in os.environ["PATH"].split(os.pathsep) if not part.startswith(str(root)))
     environment = os.environ | {"PATH": outside}
     venv, recipe = tmp_path / "venv", tmp_path / "my récipe"
-    run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=root)
+    if source == "wheel":
+        run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=root)
+        package = next(tmp_path.glob("*.whl"))
+    elif (root / ".git").exists():
+        package = f"git+{root.as_uri()}"
+    else:
+        pytest.skip("not a git checkout")
     run(sys.executable, "-m", "venv", venv)
-    run(venv / "bin/pip", "install", "--no-compile", "-c", root / "constraints.txt", *tmp_path.glob("*.whl"))
+    run(venv / "bin/pip", "install", "--no-compile", "-c", root / "constraints.txt", package)
     run(venv / "bin/binaural-asr", "init", recipe, env=environment)
     assert node_python(recipe) == str(venv)
 

@@ -12,14 +12,14 @@ from binaural_asr.recipe import steps
 from binaural_asr.recipe.fingerprints import code_digest, digest, files_digest, versions
 from binaural_asr.recipe.stages.plugin import plugin_digest
 from binaural_asr.recipe.steps import Step, Task
-from binaural_asr.settings.corpora import MovingTalkers, check_sources
+from binaural_asr.settings.corpora import check_sources
 from binaural_asr.settings.experiment import ORACLE, Experiment, Fusion, Recogniser
 from binaural_asr.settings.features import MfccSettings
 from binaural_asr.settings.front_ends import BinauralMaskSettings, UncertaintySettings, UnprocessedSettings
 from binaural_asr.settings.models import KaldiGmmSettings
 from binaural_asr.settings.neural import LearnedMvdrSettings, NeuralSettings, PlaneSettings
 from binaural_asr.settings.plugins import CommandSettings, FunctionSettings
-from binaural_asr.settings.systems import VOTING_FILE, SystemSettings
+from binaural_asr.settings.systems import SystemSettings
 from binaural_asr.settings.tracking import MvdrSettings
 
 SETS = "devel", "test"
@@ -248,79 +248,6 @@ class Planner:
             task = self.add(6, steps.Decode(system=system.output, data=data.output), output, system, data)
             decoded[set_name] = task, output
         return decoded
-
-    def listening_test(self) -> Task | None:
-        settings = self.experiment.listening_test
-        if not (isinstance(self.experiment.corpus, MovingTalkers) and settings.scenes):
-            return None
-        devel, test = map(self.part, SETS)
-        size = settings.model_dump(include={"scenes", "training_scenes"})
-        step = steps.ExportListeningTest(grammar=self.grammar, devel=devel.output, test=test.output, **size)
-        return self.add(8, step, self.exp / "listening_test", devel, test)
-
-    def listeners_files(self) -> list[Path]:
-        """No task makes or removes this folder: it is the user's."""
-        named = self.experiment.listening_test.listeners
-        if named and not named.is_dir():
-            raise UserError(f"listening_test.listeners: {named}: no such folder")
-        folder = named or self.exp / "listeners"
-        # Hidden files, and those that begin with ~$, are the litter of spreadsheets and file managers.
-        names = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
-        return [folder / name for name in names if not any(part.startswith((".", "~$")) for part in name.parts)]
-
-    def results(self, names: list[str], command: str) -> Task:
-        experiment, parts = self.experiment, [self.part(part) for part in ("train", *SETS)]
-        rows = [self._scored_row(name, names) for name in names]
-        trackers = dict.fromkeys(row.tracker for row in rows if row.tracker)
-        listening_test = self.listening_test()
-        listeners = self.listeners_files() if listening_test else []
-        step = steps.Score(
-            name=self.name,
-            grammar=self.grammar,
-            sets={name: self.data / name for name in SETS},
-            train=parts[0].output,
-            rows=tuple(rows),
-            tracks={tracker: {name: self.tracks(tracker, name).output for name in SETS} for tracker in trackers},
-            reference=experiment.reference if experiment.reference in names else None,
-            published=experiment.published,
-            versions=versions(),
-            command=command,
-            listening_test=_output(listening_test),
-            listeners=tuple(listeners),
-        )
-        outside = files_digest(filter(None, [experiment.published, *listeners]))
-        return self.add(8, step, self.exp / "results", *self.tasks.values(), outside=outside)
-
-    def _scored_row(self, name: str, chosen: list[str]) -> steps.ScoredRow:
-        row, hypotheses = self.experiment.systems[name], self.hypotheses(name)
-        scored = steps.ScoredRow(
-            name=name,
-            training_set=" and ".join(sorted(self._training_sets(name))),
-            method=row.method or name,
-            hypotheses={set_name: folder for set_name, (_, folder) in hypotheses.items()},
-        )
-        if isinstance(row, Fusion):
-            return scored.model_copy(update={"voting": hypotheses["devel"][0].output / VOTING_FILE})
-        enhanced = {
-            set_name: need
-            for set_name in SETS
-            for need in self.features(row, set_name).needs
-            if isinstance(self.tasks[need].step, steps.Enhance)
-        }
-        is_planes = isinstance(self.experiment.features[row.features], PlaneSettings)
-        front_end = ", ".join(filter(None, [row.features if is_planes else row.front_end, row.tracker]))
-        scored = scored.model_copy(
-            update={"system": self.system(name, row).output, "front_end": front_end, "enhanced": enhanced}
-        )
-        if row.tracker in (None, ORACLE):
-            return scored
-        wanted = row.model_dump(include={"train", "front_end", "features", "model"}) | {"tracker": ORACLE}
-        twins = (other for other in chosen if wanted.items() <= self.experiment.systems[other].model_dump().items())
-        return scored.model_copy(update={"tracker": row.tracker, "oracle_row": next(twins, None)})
-
-    def _training_sets(self, name: str) -> set[str]:
-        row = self.experiment.systems[name]
-        return set().union(*map(self._training_sets, row.fuse)) if isinstance(row, Fusion) else {row.train}
 
 
 def _output(task: Task | None) -> Path | None:

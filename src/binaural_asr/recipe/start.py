@@ -9,6 +9,7 @@ from binaural_asr.errors import UserError
 from binaural_asr.io.experiment_file import read_experiment
 from binaural_asr.io.text import write_text
 from binaural_asr.recipe.planning import Planner, chosen_rows
+from binaural_asr.recipe.results_planning import plan_results
 from binaural_asr.recipe.stamps import is_current
 from binaural_asr.recipe.steps import STAGES, Plan
 
@@ -33,7 +34,7 @@ def plan_run(options: dict[str, str], name: str, recipe: Path, stage: str) -> Pl
     # Jobs run in the recipe's folder, so that is where a relative path in wav.scp may start.
     with chdir(recipe):
         planner = Planner(experiment, name, work_dir)
-    planner.results(chosen_rows(experiment, options["systems"]), shlex.join(["./run.sh", *words]))
+    plan_results(planner, chosen_rows(experiment, options["systems"]), shlex.join(["./run.sh", *words]))
     command = shlex.join(["./run.sh" if Path.cwd() == recipe else str(recipe / "run.sh"), *words])
     redo_from = int(stage) if stage else None
     return Plan(folder=planner.exp, tasks=tuple(planner.tasks.values()), redo_from=redo_from, resume_command=command)
