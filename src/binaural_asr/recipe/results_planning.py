@@ -9,6 +9,7 @@ from binaural_asr.recipe.planning import SETS, Planner
 from binaural_asr.recipe.steps import Task
 from binaural_asr.settings.corpora import MovingTalkers
 from binaural_asr.settings.experiment import ORACLE, Experiment, Fusion, Recogniser
+from binaural_asr.settings.neural import PlaneSettings
 from binaural_asr.settings.systems import VOTING_FILE
 
 
