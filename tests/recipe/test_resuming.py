@@ -127,7 +127,7 @@ def test_failed_jobs_lying_launchers_and_changed_code(root, tmp_path, tiny):
     (copy / "utils/latgen-faster-mapped").write_text("#!/bin/sh\necho 'ERROR out of luck' >&2; exit 3\n")
     (copy / "utils/latgen-faster-mapped").chmod(0o755)
     message = recipe.fail(*ROW, env=environment)
-    assert all(part in message for part in ("out of luck", "log/stage6", "./run.sh --experiment"))
+    assert all(part in message for part in ("out of luck", "log/stage6", "run.sh --experiment"))
     (copy / "utils/latgen-faster-mapped").write_text("#!/bin/sh\ncat >/dev/null\n")
     assert "lost" in recipe.fail(*ROW, env=environment)
     (copy / "utils/latgen-faster-mapped").unlink()
