@@ -40,10 +40,8 @@ def work(step: TrainNetwork, talkers: list[str], number: int, out: Path) -> None
     splicer = make_splicer(speech, alignments, state_roles(topology, model.excerpts))
     excerpts: LivingRoomExcerpts | MovingExcerpts
     if step.beams and step.steering:
-        beams, acoustics = (
-            BeamPlanes(step.features, step.beams, load_steering(step.steering)),
-            Acoustics.load(step.noise),
-        )
+        beams = BeamPlanes(step.features, step.beams, load_steering(step.steering))
+        acoustics = Acoustics.load(step.noise)
         excerpts = MovingExcerpts(model.excerpts, splicer, beams, acoustics.room, acoustics.noise)
     else:
         excerpts = LivingRoomExcerpts(model.excerpts, splicer, HOP, step.features.bands, Noise(step.noise))
