@@ -86,6 +86,7 @@ def test_the_manuals_example(root, moving, scene, tmp_path):
     shutil.copytree(moving.exp / "gabor-joint/model", tmp_path / "exp/demo-moving/gabor-joint/model")
     shutil.copy(scene[1], tmp_path / "scene.wav")
     example = re.findall(r"```python\n(.*?)```", (root / "docs/own-audio.md").read_text(), re.DOTALL)[1]
+    example = example.replace("start_azimuth_deg=30", f"start_azimuth_deg={scene[2]}")
     words, first_deg = subprocess.check_output([sys.executable, "-c", example], cwd=tmp_path).split()
     assert int(words) == 15
-    assert abs(int(first_deg) - 30) <= 10
+    assert abs(int(first_deg) - float(scene[2])) <= 10
