@@ -69,7 +69,7 @@ class Decoder:
             key, _, start_s, duration_s, _ = line.split()
             spans[key].append((float(start_s), float(duration_s)))
         hypotheses = {}
-        for graph in graphs.strip().split(b"\n\n"):
+        for graph in filter(None, graphs.strip().split(b"\n\n")):
             key, *lines = graph.split(b"\n")
             slots = slot_posteriors(lines, self.settings.posterior_scale / scale)
             words = []
