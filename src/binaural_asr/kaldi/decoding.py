@@ -47,7 +47,7 @@ class Decoder:
             search += " --prune-interval=100000 --phone-determinize=false"
             command = f"latgen-faster-mapped {search} final.mdl HCLG.fst ark:- ark:-"
             lattices = run(self.folder, command, stdin=feed_matrices(chain([first], inputs)))
-            found = self.hypotheses(lattices)
+            found = self.hypotheses(lattices) if lattices else {}
         if lost := [utterance for utterance, decodable in is_decodable.items() if decodable and utterance not in found]:
             raise UserError(f"Kaldi's decoder lost {len(lost)} utterances, such as {lost[0]}")
         return lattices, {utterance: found.get(utterance, ()) for utterance in is_decodable}
@@ -69,7 +69,7 @@ class Decoder:
             key, _, start_s, duration_s, _ = line.split()
             spans[key].append((float(start_s), float(duration_s)))
         hypotheses = {}
-        for graph in filter(None, graphs.strip().split(b"\n\n")):
+        for graph in graphs.strip().split(b"\n\n"):
             key, *lines = graph.split(b"\n")
             slots = slot_posteriors(lines, self.settings.posterior_scale / scale)
             words = []
