@@ -59,7 +59,8 @@ def publish(task: Task, made: Path, discarded: Path) -> None:
 
 def copy_output(output: Path, target: Path) -> None:
     """Copy the files that the recipe made in `output`; all of them, if it was copied here without its stamp."""
-    for name in _read_stamp(output).files or _files(output):
+    stamp = _read_stamp(output)
+    for name in stamp.files if stamp.key else _files(output):
         (target / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(output / name, target / name)
 
