@@ -5,11 +5,9 @@ Source path.sh first. Options after `--` go to run.sh and choose the living-room
 """
 
 import argparse
-import os
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -22,15 +20,22 @@ RECIPE = Path(__file__).resolve().parent.parent
 SIZES = "2 s", "corpus", "long"
 
 
-def measure(command, **options):
+# A child's peak memory starts at its parent's, so the measuring is left to a small process in between.
+MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stderr=subprocess.DEVNULL, check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, file=sys.stderr)
+"""
+
+
+def measure(command):
     """Wall seconds, processor seconds, the largest process's peak in MB, and the output."""
-    started = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, **options)
-    output = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    done = subprocess.run([sys.executable, "-c", MEASURE, *map(str, command)], capture_output=True, text=True)
+    if done.returncode:
         sys.exit(f"failed: {' '.join(map(str, command))}")
-    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output
+    return *map(float, done.stderr.split()), done.stdout
 
 
 class Inputs:
