@@ -15,6 +15,7 @@ from binaural_asr.arrays import RATE, Audio
 from binaural_asr.errors import UserError
 from binaural_asr.io import audio as audio_files
 from binaural_asr.io.audio import BLOCK_SAMPLES
+from binaural_asr.io.audio_source import MAX_CHANNELS
 from binaural_asr.spatial import Tracks
 from binaural_asr.systems import running
 from binaural_asr.words import Hypothesis, Word
@@ -101,7 +102,7 @@ def _text(words: str | Sequence[str] | Hypothesis) -> str:
 
 def _recording(audio: ArrayLike, start_azimuth_deg: float | None, tracks: Tracks | None = None) -> running.Recording:
     array = np.atleast_2d(audio)
-    if array.ndim != 2 or array.dtype.kind != "f" or len(array) > 64:
+    if array.ndim != 2 or array.dtype.kind != "f" or len(array) > MAX_CHANNELS:
         raise UserError(f"audio must be (channels, samples) floats, not {array.dtype} of shape {array.shape}")
     if not np.isfinite(array).all():
         raise UserError("the audio has samples that are NaN or infinite")

@@ -108,10 +108,6 @@ class Mixtures:
     def as_diagonal(self) -> "Mixtures":
         return Mixtures(self.weights, self.means, self.variances[..., None] * np.eye(self.means.shape[-1]), True)
 
-    def projected(self, transform: Real) -> "Mixtures":
-        """The same states for features multiplied by a (new, old) matrix."""
-        return Mixtures(self.weights, self.means @ transform.T, transform @ self.covariances @ transform.T, False)
-
     def split(self, distance: float) -> "Mixtures":
         """Halve each state's heaviest component, `distance` deviations either way along its first eigenvector."""
         states, heaviest = np.arange(len(self.weights)), self.weights.argmax(axis=1)

@@ -16,8 +16,7 @@ from binaural_asr.systems.system import System
 def make_features(data: Path, model: Path, out: Path, cmd: str, jobs: int) -> None:
     system, tracks = System(model), None
     settings = system.settings
-    if data.is_relative_to(out):
-        raise UserError(f"{out}: would replace the input {data}; choose a new folder for the output")
+    _require_apart(out, [data])
     if not (data / "mixtures").exists() and not (data / "utt2recipe").exists():
         checked = out.with_name(f"{out.name}_checked")
         check = steps.Import(data=data, grammar=system.manifest.grammar, channels=system.manifest.channels)
@@ -42,8 +41,7 @@ def train(data: Path, model: Path, out: Path, cmd: str, jobs: int) -> None:
         raise UserError(f"{model}: a network learns from audio, not from stored features; train it with run.sh")
     step = steps.Train(data=data, lang=model / "lang", grammar=manifest.grammar, model=manifest.settings.model)
     folders = [out / "general"]
-    if model.is_relative_to(out):
-        raise UserError(f"{out}: would replace the input {model}; choose a new folder for the output")
+    _require_apart(out, [model])
     _run(step, folders[0], [data, model], cmd, jobs)
     if step.model.talkers == "known":
         folders.append(out / "talkers")
@@ -78,10 +76,14 @@ def _require_transcripts(data: Path, model: Path) -> System:
     return system
 
 
-def _run(step: steps.Step, output: Path, inputs: list[Path], cmd: str, jobs: int) -> None:
-    """The jobs' logs go in log/ beside the output. `inputs` are the folders that the step reads."""
+def _require_apart(output: Path, inputs: list[Path]) -> None:
     for folder in inputs:
         if folder.is_relative_to(output):
             raise UserError(f"{output}: would replace the input {folder}; choose a new folder for the output")
+
+
+def _run(step: steps.Step, output: Path, inputs: list[Path], cmd: str, jobs: int) -> None:
+    """The jobs' logs go in log/ beside the output. `inputs` are the folders that the step reads."""
+    _require_apart(output, inputs)
     task = make_task(0, step, output, outside=files_digest(path for folder in inputs for path in folder.rglob("*")))
     run_tasks([task], cmd, jobs, output.parent / "log" / f"{step.module}.JOB.log")

@@ -17,12 +17,12 @@ import numpy as np
 from binaural_asr.arrays import RATE, Audio
 from binaural_asr.errors import UserError
 from binaural_asr.io.audio import read_audio, write_audio
+from binaural_asr.io.audio_source import MAX_CHANNELS
 from binaural_asr.settings.plugins import CommandSettings, FunctionSettings
 from binaural_asr.spatial import Context
 
 PLUGIN_FOLDER = "plugin"
 LENGTH_TOLERANCE_S = 0.5
-MAX_CHANNELS = 64
 
 
 class FunctionFrontEnd:

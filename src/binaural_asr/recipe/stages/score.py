@@ -1,12 +1,11 @@
 """Stage 8: scores, tables, plots and report.html."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from binaural_asr.io.datadir import read_data_dir, read_table
 from binaural_asr.io.hypotheses import read_hypotheses
-from binaural_asr.io.text import read_text, write_text
+from binaural_asr.io.text import read_json, read_text, write_text
 from binaural_asr.recipe.steps import Score
 from binaural_asr.settings.fusion import Voting
 from binaural_asr.settings.systems import LEFT_OUT_FILE
@@ -40,7 +39,7 @@ def work(step: Score, item: None, number: int, out: Path) -> None:
         )
         for row in step.rows
     ]
-    parts = [json.loads(read_text(folder / "description.json")) for folder in [step.train, *step.sets.values()]]
+    parts = [read_json(folder / "description.json") for folder in [step.train, *step.sets.values()]]
     left_out = [note for row in step.rows if row.system and (note := _left_out_note(row.name, row.system))]
     corpus = parts[0] | {
         "full_challenge": all(part["full_challenge"] for part in parts),
