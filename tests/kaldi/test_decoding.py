@@ -7,14 +7,13 @@ from toy_task import GRAMMAR, MEANS, SELF_LOOPS, SETTINGS, TOPOLOGY, draw
 
 from binaural_asr.errors import UserError
 from binaural_asr.io.datadir import read_table
-from binaural_asr.kaldi.alignment import align, training_folder
+from binaural_asr.kaldi.alignment import alignment_line
 from binaural_asr.kaldi.decoding import Decoder
 from binaural_asr.kaldi.gmm_files import read_gmms, read_self_loops, write_gmms
-from binaural_asr.kaldi.lang import make_graph, write_lang
+from binaural_asr.kaldi.lang import make_graph, word_ids, write_lang
 from binaural_asr.kaldi.programs import run
 from binaural_asr.kaldi.training import adapt_gmms, train_gmms
 from binaural_asr.models.gaussians import DiagonalGmms
-from binaural_asr.models.pruning import Pruner
 from binaural_asr.models.topology import Topology
 from binaural_asr.settings.models import KaldiGmmSettings
 
@@ -75,15 +74,21 @@ def test_pruning_keeps_each_words_best_path_of_a_search_with_no_beam(tmp_path, s
     assert {key: ours.get(key) for key in rivals} == pytest.approx(rivals, abs=0.02)
 
 
-def test_a_pruned_alignment_equals_kaldis(decoder):
+def test_an_alignment_equals_kaldis(decoder):
     words, features, _ = draw(20, noise=4)
-    pruned = (
-        Pruner([[TOPOLOGY.chain(said)]], SELF_LOOPS).prune_to_best(GMMS.log_likelihoods(values))
-        for said, values in zip(words, features, strict=True)
-    )
+    ours, text, ids = b"", "", word_ids(TOPOLOGY)
+    for (name, values), said in zip(keyed(features).items(), words, strict=True):
+        chain = TOPOLOGY.chain(said)
+        ours += alignment_line(name, chain, GMMS.log_likelihoods(values, chain), SELF_LOOPS)
+        text += f"{name} {' '.join(str(ids[word]) for word in TOPOLOGY.with_silence(said))}\n"
+    kaldi("compile-train-graphs tree final.mdl lang/L.fst ark:- ark:graphs.fsts", decoder.folder, text.encode())
     command = "gmm-align-compiled --beam=1e5 final.mdl ark:graphs.fsts ark:- ark,t:-"
-    with training_folder(decoder.folder, decoder.lang, TOPOLOGY, keyed(words)) as folder:
-        assert align(folder, keyed(pruned).items(), keyed(words)) == kaldi(command, folder, archive(keyed(features)))
+    assert ours == kaldi(command, decoder.folder, archive(keyed(features)))
+
+
+def test_a_clip_with_fewer_frames_than_states_cannot_be_aligned():
+    with pytest.raises(UserError, match="u1 could not be aligned"):
+        alignment_line("u1", np.arange(3), np.zeros((2, 3), np.float32), SELF_LOOPS)
 
 
 def test_posteriors_equal_lattice_arc_posts(decoder):
@@ -121,7 +126,7 @@ def test_kaldi_training_and_adaptation(tmp_path):
     settings = KaldiGmmSettings(silence_states=1, gaussians=3, variance_floor=0.05)
     write_lang(tmp_path / "lang", TOPOLOGY)
     words, features, _ = draw(200, avoid=["c"])
-    train_gmms(tmp_path, tmp_path / "lang", TOPOLOGY, keyed(words), lambda: iter(features), settings)
+    train_gmms(tmp_path, TOPOLOGY, keyed(words), lambda: iter(features), settings)
     general = read_gmms(tmp_path)
     assert general.weights.shape == (TOPOLOGY.size, 3)
     (tmp_path / "HCLG.fst").write_bytes(make_graph(tmp_path / "lang", tmp_path, 0.1))
@@ -131,7 +136,7 @@ def test_kaldi_training_and_adaptation(tmp_path):
     assert sum([word.text for word in each] == said for each, said in zip(found, words, strict=True)) >= 38
 
     words, features, _ = draw(60, seed=3, avoid=["b", "c"])
-    adapt_gmms(tmp_path, tmp_path / "lang", TOPOLOGY, keyed(words), lambda: (each + 0.5 for each in features), settings)
+    adapt_gmms(tmp_path, TOPOLOGY, keyed(words), lambda: (each + 0.5 for each in features), settings)
     shifts = (read_gmms(tmp_path).means - general.means).mean(axis=(1, 2))
     assert np.abs(shifts[TOPOLOGY.states["b"]]).max() < 1e-3
     assert shifts[TOPOLOGY.states["a"]].min() > 0.2

@@ -25,9 +25,8 @@ class Decoder:
 
     def __init__(self, folder: Path, lang: Path, topology: Topology, settings: HmmSettings) -> None:
         self.folder, self.lang, self.topology, self.settings = folder, lang, topology, settings
-        self.pruner = Pruner(
-            [[topology.states[word] for word in slot] for slot in topology.slots], read_self_loops(folder)
-        )
+        self.self_loops = read_self_loops(folder)
+        self.pruner = Pruner([[topology.states[word] for word in slot] for slot in topology.slots], self.self_loops)
 
     def decode(self, log_likelihoods: Iterable[tuple[str, Real]]) -> tuple[bytes, dict[str, Hypothesis]]:
         """An archive of lattices, and every utterance's words: a whole sentence, or none if it is too short for one."""

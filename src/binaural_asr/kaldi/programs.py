@@ -14,8 +14,6 @@ log = logging.getLogger(__name__)
 
 REQUIRED = (
     "add-self-loops",
-    "align-compiled-mapped",
-    "compile-train-graphs",
     "copy-transition-model",
     "fstarcsort",
     "fstcompile",

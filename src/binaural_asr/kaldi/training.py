@@ -2,18 +2,18 @@
 
 import shutil
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
-from binaural_asr.arrays import Real
-from binaural_asr.kaldi.alignment import Transcripts, align, feed_matrices, training_folder
+from binaural_asr.arrays import Integers, Real
+from binaural_asr.kaldi.alignment import Transcripts, alignment_line, feed_matrices
 from binaural_asr.kaldi.gmm_files import read_gmms, read_self_loops, write_gmms
-from binaural_asr.kaldi.programs import Feed, run
+from binaural_asr.kaldi.programs import Feed, run, scratch_links
 from binaural_asr.models.em import flat_start_sample
 from binaural_asr.models.gaussians import DiagonalGmms
-from binaural_asr.models.pruning import Pruner
 from binaural_asr.models.seed import seed_likelihoods
 from binaural_asr.models.topology import Topology
 from binaural_asr.settings.models import KaldiGmmSettings
@@ -24,7 +24,6 @@ FeatureSource = Callable[[], Iterator[Real]]
 
 def train_gmms(
     out: Path,
-    lang: Path,
     topology: Topology,
     transcripts: Transcripts,
     features: FeatureSource,
@@ -38,7 +37,7 @@ def train_gmms(
     shape = topology.size, 1, next(features()).shape[1]
     flat = DiagonalGmms(np.ones(shape[:2]), np.zeros(shape), np.ones(shape))
     write_gmms(out, topology, np.full(topology.size, 0.75), flat)
-    with training_folder(out, lang, topology, transcripts) as folder:
+    with _training_folder(out) as folder:
         trainer = _Trainer(folder, topology, transcripts, features, settings.variance_floor)
         trainer.reestimate(trainer.align(seed))
         gaussians = 1
@@ -56,20 +55,23 @@ def train_gmms(
 
 def adapt_gmms(
     out: Path,
-    lang: Path,
     topology: Topology,
     transcripts: Transcripts,
     features: FeatureSource,
     settings: KaldiGmmSettings,
 ) -> None:
     """Move the means and weights of out/final.mdl toward one talker, as far as their data bears out (MAP)."""
-    with training_folder(out, lang, topology, transcripts) as folder:
+    with _training_folder(out) as folder:
         trainer = _Trainer(folder, topology, transcripts, features, settings.variance_floor)
         shutil.copy(out / "final.mdl", folder / "prior.mdl")
         weights = f"--mean-tau={settings.adaptation_frames} --weight-tau={settings.adaptation_frames}"
         for _ in range(settings.adaptation_iterations):
             trainer.accumulate(trainer.align())
             run(folder, f"gmm-est-map --update-flags=mw {weights} prior.mdl final.acc final.mdl")
+
+
+def _training_folder(out: Path) -> AbstractContextManager[Path]:
+    return scratch_links(**{"final.mdl": out / "final.mdl"})
 
 
 class _Trainer:
@@ -82,14 +84,12 @@ class _Trainer:
     def feed(self) -> Feed:
         return feed_matrices(zip(self.utterances, self.features(), strict=True))
 
-    def align(self, score: Callable[[Real], Real] | None = None) -> bytes:
-        likelihoods = map(score or read_gmms(self.folder).log_likelihoods, self.features())
-        self_loops = read_self_loops(self.folder)
-        pruned = (
-            Pruner([[chain]], self_loops).prune_to_best(scores)
-            for chain, scores in zip(self.chains, likelihoods, strict=True)
+    def align(self, score: Callable[[Real, Integers], Real] | None = None) -> bytes:
+        score, self_loops = score or read_gmms(self.folder).log_likelihoods, read_self_loops(self.folder)
+        return b"".join(
+            alignment_line(utterance, chain, score(values, chain), self_loops)
+            for utterance, chain, values in zip(self.utterances, self.chains, self.features(), strict=True)
         )
-        return align(self.folder, zip(self.utterances, pruned, strict=True), self.utterances)
 
     def accumulate(self, alignments: bytes) -> None:
         (self.folder / "ali").write_bytes(alignments)

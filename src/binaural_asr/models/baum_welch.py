@@ -78,13 +78,12 @@ class Trellises:
             offsets[order] = np.cumsum(widths[order]) - widths[order]
             rows = np.repeat((low[nodes] - offsets)[order], widths[order]) + np.arange(widths.sum())
             edges = np.r_[0, np.cumsum(np.bincount(states, widths, len(sums)))].astype(int)
-            groups = [(state, slice(*edge)) for state, edge in enumerate(pairwise(edges)) if edge[0] < edge[1]]
 
             densities = np.empty((model.weights.shape[1], len(rows)), np.float32)
-            for state, pairs in groups:
-                densities[:, pairs] = model.log_densities(state, self.frames.take(rows[pairs], axis=0))
+            for state, pairs in _by_state(edges):
+                densities[:, pairs] = model.log_densities(state, self.frames, rows[pairs])
             scores = log_sum(densities)
-            posteriors = np.zeros_like(scores)
+            posteriors = np.empty_like(scores)
             total += _forward_backward(
                 np.float32(acoustic_weight) * scores,
                 offsets,
@@ -94,10 +93,11 @@ class Trellises:
                 high[nodes],
                 posteriors,
             )
-            for state, pairs in groups:
-                kept = pairs.start + np.flatnonzero(posteriors[pairs])
-                shares = np.exp(np.maximum(densities[:, kept] - scores[kept], -50)) * posteriors[kept]
-                model.count(self.frames.take(rows[kept], axis=0), shares, sums[state])
+            kept = np.flatnonzero(posteriors > 0)
+            shares = np.exp(np.maximum(densities.take(kept, axis=1) - scores[kept], -50)) * posteriors[kept]
+            rows = rows[kept]
+            for state, pairs in _by_state(kept.searchsorted(edges)):
+                model.count(self.frames, rows[pairs], shares[:, pairs], sums[state])
         return Counts(sums, np.bincount(self.states, minlength=len(sums)).astype(float), total)
 
     def _batches(self, widths: Integers) -> Iterator[Integers]:
@@ -106,13 +106,27 @@ class Trellises:
             yield self.first_nodes[first : last + 1]
 
 
+def _by_state(edges: Integers) -> Iterator[tuple[int, slice]]:
+    return ((state, slice(*edge)) for state, edge in enumerate(pairwise(edges.tolist())) if edge[0] < edge[1])
+
+
 _IMPOSSIBLE = -1e30
+_MAX_GAP, _STEPS = 14, 128
+_GAPS = np.arange(_MAX_GAP * _STEPS + 1) / _STEPS
+_GAINS, _SHARES = np.log1p(np.exp(-_GAPS)), 1 / (1 + np.exp(_GAPS))
 
 
 @njit(inline="always")
-def _log_add(a: float, b: float) -> float:
-    larger, gap = max(a, b), abs(a - b)
-    return larger if gap > 14 or larger < _IMPOSSIBLE / 2 else larger + np.log1p(np.exp(np.float32(-gap)))
+def _log_add(a: float, b: float) -> tuple[float, float]:
+    """log(e^a + e^b), and b's share of the sum. Tables give both to 2e-6, several times faster than exp and log."""
+    gap = abs(a - b)
+    if not gap < _MAX_GAP:
+        return (a, 0.0) if a > b else (b, 1.0)
+    step = np.uint64(gap * _STEPS)
+    after, rest = step + np.uint64(1), gap * _STEPS - step
+    gain = _GAINS[step] + rest * (_GAINS[after] - _GAINS[step])
+    share = _SHARES[step] + rest * (_SHARES[after] - _SHARES[step])
+    return max(a, b) + gain, share if a > b else 1 - share
 
 
 @njit(cache=True)
@@ -125,34 +139,40 @@ def _forward_backward(
     high: Integers,
     posteriors: Real,
 ) -> float:
-    """Node n scores frame t in scores[offsets[n] + t - low[n]]. Fills posteriors alike and returns log p(frames)."""
-    table = np.empty(len(scores))  # log alpha, each entry replaced by score + log beta on the way back
-    bases, old_low, old_high = offsets - low, low.copy(), high.copy()
+    """Node n scores frame t in scores[offsets[n] + t - low[n]]. Fills posteriors alike and returns log p(frames).
+
+    The way forward notes what share of each alpha has just entered its node. The way back then only has to divide
+    each posterior between the two places that it came from, which needs no logarithms.
+    """
     stay, leave = np.log(self_loops), np.log(1 - self_loops)
-    total, threshold = 0.0, np.log(MIN_POSTERIOR)
+    total = 0.0
     for utterance in range(len(first_nodes) - 1):
         first, last = first_nodes[utterance], first_nodes[utterance + 1] - 1
+        start, end = low[first], high[last]
+        # By frame: what passes from one node into the next just before it; a logarithm forward, a posterior back.
+        passing, passed = np.full(end - start + 1, _IMPOSSIBLE), np.empty(end - start + 1)
+        passing[0] = 0
         for n in range(first, last + 1):
-            alpha = -stay[n] if n == first else _IMPOSSIBLE
-            for t in range(old_low[n], old_high[n]):
-                alpha += stay[n]
-                if n > first and old_low[n - 1] < t <= old_high[n - 1]:
-                    alpha = _log_add(alpha, table[bases[n - 1] + t - 1] + leave[n - 1])
-                alpha += scores[bases[n] + t]
-                table[bases[n] + t] = alpha
-        likelihood = table[bases[last] + old_high[last] - 1] + leave[last]
-        total += likelihood
+            pairs, frames = slice(offsets[n], offsets[n] + high[n] - low[n]), slice(low[n] - start, None)
+            own_scores, entered, arriving, leaving = scores[pairs], posteriors[pairs], passing[frames], passed[frames]
+            passed[:] = alpha = _IMPOSSIBLE
+            for t in range(len(own_scores)):
+                alpha, entered[t] = _log_add(alpha + stay[n], arriving[t])
+                alpha += own_scores[t]
+                leaving[t + 1] = alpha + leave[n]
+            passing, passed = passed, passing
+        total += passing[-1]
+        passing[:-1], passing[-1] = 0, 1
         for n in range(last, first - 1, -1):
-            beta = leave[n] - stay[n] if n == last else _IMPOSSIBLE
-            low[n], high[n] = old_high[n], old_low[n]
-            for t in range(old_high[n] - 1, old_low[n] - 1, -1):
-                beta += stay[n]
-                if n < last and old_low[n + 1] <= t + 1 < old_high[n + 1]:
-                    beta = _log_add(beta, table[bases[n + 1] + t + 1] + leave[n])
-                log_posterior = table[bases[n] + t] + beta - likelihood
-                if log_posterior > threshold:
-                    posteriors[bases[n] + t] = np.exp(log_posterior)
-                    low[n], high[n] = t, max(high[n], t + 1)
-                beta += scores[bases[n] + t]
-                table[bases[n] + t] = beta
+            pairs, frames = slice(offsets[n], offsets[n] + high[n] - low[n]), slice(low[n] - start, None)
+            own, leaving, arriving, earliest = posteriors[pairs], passing[frames], passed[frames], low[n]
+            passed[:] = staying = 0.0
+            low[n], high[n] = high[n], low[n]
+            for t in range(len(own) - 1, -1, -1):
+                posterior = staying + leaving[t + 1]
+                arriving[t], staying = posterior * own[t], posterior * (1 - own[t])
+                own[t] = posterior if posterior > MIN_POSTERIOR else 0
+                if posterior > MIN_POSTERIOR:
+                    low[n], high[n] = earliest + t, max(high[n], earliest + t + 1)
+            passing, passed = passed, passing
     return total

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numba import njit
 
-from binaural_asr.arrays import Real
+from binaural_asr.arrays import Integers, Real
 
 LOG_2PI = float(np.log(2 * np.pi))
 MIN_WEIGHT = 1e-5
+MIN_SHARE = 1e-4  # of a frame, for it to count toward a full covariance
 
 
 def extended(features: Real) -> Real:
@@ -32,14 +34,14 @@ class DiagonalGmms:
         linear = np.concatenate([self.means * precisions, constants[..., None]], axis=-1)
         return linear.astype(np.float32), np.pad(-precisions / 2, [(0, 0), (0, 0), (0, 1)]).astype(np.float32)
 
-    def log_likelihoods(self, features: Real) -> Real:
-        """(frames, dimensions) to (frames, states)."""
+    def log_likelihoods(self, features: Real, states: Integers | slice = slice(None)) -> Real:
+        """(frames, dimensions) to (frames, states): all of them, or those given."""
         frames = extended(features)
-        return log_sum(np.concatenate([frames, frames * frames], axis=1) @ self._by_component)
+        return log_sum(np.concatenate([frames, frames * frames], axis=1) @ self._by_component[:, states].swapaxes(1, 2))
 
     @cached_property
     def _by_component(self) -> Real:
-        return np.ascontiguousarray(np.concatenate(self.terms, axis=-1).transpose(1, 2, 0))
+        return np.ascontiguousarray(np.concatenate(self.terms, axis=-1).swapaxes(0, 1))
 
 
 def log_sum(log_densities: Real) -> Real:
@@ -70,14 +72,14 @@ class Mixtures:
         means = np.concatenate([self.means, np.ones((*self.weights.shape, 1))], axis=-1)
         return np.pad(self.covariances, [(0, 0), (0, 0), (0, 1), (0, 1)]) + means[..., None] * means[..., None, :]
 
-    def log_densities(self, state: int, frames: Real) -> Real:
-        """log(weight * density) of one state's components at extended frames, as (components, frames)."""
+    def log_densities(self, state: int, frames: Real, rows: Integers) -> Real:
+        """log(weight * density) of one state's components at some rows of extended frames, as (components, rows)."""
         if self.diagonal:
             linear, quadratic = self._diagonal_terms
-            return linear[state] @ frames.T + quadratic[state] @ (frames * frames).T
+            return _quadratic_forms(frames, rows, linear[state], quadratic[state])
         whitening, constants = self._whitening
-        white = frames @ whitening[state]
-        return constants[state, :, None] - np.einsum("ktd,ktd->kt", white, white)
+        white = (whitening[state] @ frames.take(rows, axis=0).T).reshape(constants.shape[1], -1, len(rows))
+        return constants[state, :, None] - np.einsum("kdt,kdt->kt", white, white)
 
     @cached_property
     def _diagonal_terms(self) -> tuple[Real, Real]:
@@ -85,25 +87,23 @@ class Mixtures:
 
     @cached_property
     def _whitening(self) -> tuple[Real, Real]:
-        roots = np.linalg.cholesky(self.covariances)
-        whitening = np.linalg.inv(roots).swapaxes(-1, -2) / np.sqrt(2)
-        whitening = np.concatenate([whitening, -self.means[..., None, :] @ whitening], axis=-2)
-        constants = np.log(self.weights) - (LOG_2PI / 2 + np.log(np.einsum("skdd->skd", roots))).sum(axis=-1)
-        return np.ascontiguousarray(whitening, np.float32), constants.astype(np.float32)
+        """Each state's (components * dimensions, dimensions + 1) map of z, and its components' log peaks."""
+        from scipy.linalg.lapack import dtrtri  # three times faster than a general inverse
 
-    def count(self, frames: Real, posteriors: Real, sums: Real) -> None:
-        """Add the (components, frames)-weighted z z' to one state's sums; a diagonal model needs just two lines."""
-        if self.diagonal:
-            first = posteriors @ frames
-            sums[:, -1, :-1] += first[:, :-1]
-            sums[:, :-1, -1] += first[:, :-1]
-            np.einsum("kdd->kd", sums)[:] += posteriors @ (frames * frames)
-            return
-        for component, weights in enumerate(posteriors):
-            present = np.flatnonzero(weights > 1e-4)
-            weighted = frames.take(present, axis=0)
-            weighted *= np.sqrt(weights[present])[:, None]
-            sums[component] += weighted.T @ weighted
+        roots = np.linalg.cholesky(self.covariances)
+        whitening = np.array([[dtrtri(root, lower=True)[0] for root in state] for state in roots]) / np.sqrt(2)
+        whitening = np.concatenate([whitening, -whitening @ self.means[..., None]], axis=-1, dtype=np.float32)
+        constants = np.log(self.weights) - (LOG_2PI / 2 + np.log(np.einsum("skdd->skd", roots))).sum(axis=-1)
+        return whitening.reshape(len(roots), -1, whitening.shape[-1]), constants.astype(np.float32)
+
+    def count(self, frames: Real, rows: Integers, posteriors: Real, sums: Real) -> None:
+        """Add the (components, rows)-weighted z z' to one state's sums; a diagonal model needs just two lines."""
+        for weights, own in zip(posteriors, sums, strict=True):
+            if self.diagonal:
+                _add_diagonal_sums(frames, rows, weights, own)
+            else:
+                weighted = _root_weighted(frames, rows, weights)
+                own += weighted.T @ weighted
 
     def as_diagonal(self) -> "Mixtures":
         return Mixtures(self.weights, self.means, self.variances[..., None] * np.eye(self.means.shape[-1]), True)
@@ -121,6 +121,47 @@ class Mixtures:
         means[states, heaviest] -= step
         means[:, -1] += step
         return Mixtures(weights, means, covariances, self.diagonal)
+
+
+# These three read the rows where they lie; gathering them first would take longer than the arithmetic.
+@njit(cache=True, fastmath=True)
+def _quadratic_forms(frames: Real, rows: Integers, linear: Real, quadratic: Real) -> Real:
+    forms = np.empty((len(linear), len(rows)), np.float32)
+    for index, row in enumerate(rows):
+        for k in range(len(linear)):
+            form = np.float32(0)
+            for d in range(frames.shape[1]):
+                form += (linear[k, d] + quadratic[k, d] * frames[row, d]) * frames[row, d]
+            forms[k, index] = form
+    return forms
+
+
+@njit(cache=True, fastmath=True)
+def _add_diagonal_sums(frames: Real, rows: Integers, weights: Real, sums: Real) -> None:
+    size = frames.shape[1]
+    first, second = np.zeros(size), np.zeros(size)
+    for index, row in enumerate(rows):
+        weight = weights[index]
+        for d in range(size):
+            first[d] += weight * frames[row, d]
+            second[d] += weight * frames[row, d] * frames[row, d]
+    for d in range(size):
+        sums[d, -1] = sums[-1, d] = sums[-1, d] + first[d]
+    for d in range(size - 1):
+        sums[d, d] += second[d]
+
+
+@njit(cache=True, fastmath=True)
+def _root_weighted(frames: Real, rows: Integers, weights: Real) -> Real:
+    """The rows that have some weight, each times the root of it."""
+    weighted, count = np.empty((len(rows), frames.shape[1]), np.float32), 0
+    for index, row in enumerate(rows):
+        if weights[index] > MIN_SHARE:
+            root = np.sqrt(weights[index])
+            for d in range(frames.shape[1]):
+                weighted[count, d] = root * frames[row, d]
+            count += 1
+    return weighted[:count]
 
 
 def estimate(sums: Real, diagonal: bool, shrinkage_frames: float = 0, variance_floor: float = 0) -> Mixtures:

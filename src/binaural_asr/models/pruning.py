@@ -25,6 +25,11 @@ class _Graph(NamedTuple):
     word_edges: Integers  # of nodes
     slot_edges: Integers  # of words
 
+    @classmethod
+    def of(cls, self_loops: Real, word_edges: Integers, slot_edges: Integers) -> "_Graph":
+        stay, leave = (np.log(chance, dtype=np.float32) for chance in (self_loops, 1 - self_loops))
+        return cls(stay, np.zeros_like(stay), leave, word_edges, slot_edges)
+
     def backward(self) -> "_Graph":
         stay, enter, leave = (np.flip(array).copy() for array in (self.stay, self.leave, self.enter))
         word_edges, slot_edges = (edges[-1] - np.flip(edges) for edges in (self.word_edges, self.slot_edges))
@@ -36,14 +41,13 @@ class Pruner:
         """slots: the states of each word of each slot."""
         words = [word for slot in slots for word in slot]
         self.states = np.concatenate(words)
-        stay, leave = (np.log(chance[self.states], dtype=np.float32) for chance in (self_loops, 1 - self_loops))
         edges = np.cumsum([0, *map(len, words)]), np.cumsum([0, *map(len, slots)])
-        self.forward = _Graph(stay, np.zeros_like(stay), leave, *edges)
+        self.forward = _Graph.of(self_loops[self.states], *edges)
         self.backward = self.forward.backward()
 
     def prune(self, log_likelihoods: Real, beam: float) -> Real:
         """(frames, states) likelihoods, PRUNED but on the best path of each word that is within `beam` of the best."""
-        scores = self._node_scores(log_likelihoods)
+        scores = _relative(log_likelihoods.take(self.states, axis=1))
         past, future = _best_scores(scores, *self.forward), _best_scores(np.flip(scores).copy(), *self.backward)
         nodes = self.forward.word_edges[:-1]
         through = past[:, nodes] + np.flip(future)[:, nodes] - scores[:, nodes]
@@ -53,23 +57,24 @@ class Pruner:
         kept |= np.flip(_paths_to(len(scores) - 1 - frames, len(self.states) - 1 - nodes, future, *self.backward))
         return self._keep(log_likelihoods, kept)
 
-    def prune_to_best(self, log_likelihoods: Real) -> Real:
-        """Only the best path that ends in the last node, which is all that a forced alignment needs."""
-        past = _best_scores(self._node_scores(log_likelihoods), *self.forward)
-        last_frame, last_node = (np.array([size - 1]) for size in past.shape)
-        return self._keep(log_likelihoods, _paths_to(last_frame, last_node, past, *self.forward))
-
-    def _node_scores(self, log_likelihoods: Real) -> Real:
-        scores = log_likelihoods.take(self.states, axis=1)
-        # Relative to each frame's best, the sums stay small enough for float32.
-        scores -= scores.max(axis=1, keepdims=True)
-        return scores
-
     def _keep(self, log_likelihoods: Real, kept: Booleans) -> Real:
         frames, nodes = np.divmod(np.flatnonzero(kept), len(self.states))
         pruned = np.full_like(log_likelihoods, PRUNED)
         pruned[frames, self.states[nodes]] = log_likelihoods[frames, self.states[nodes]]
         return pruned
+
+
+def best_path(log_likelihoods: Real, self_loops: Real) -> Integers:
+    """The node of each frame on the best way through a whole chain, from its (frames, nodes) likelihoods."""
+    frames, nodes = log_likelihoods.shape
+    chain = _Graph.of(self_loops, np.array([0, nodes]), np.array([0, 1]))
+    past = _best_scores(_relative(log_likelihoods), *chain)
+    return _paths_to(np.array([frames - 1]), np.array([nodes - 1]), past, *chain).argmax(axis=1)
+
+
+def _relative(scores: Real) -> Real:
+    """Relative to each frame's best, the sums stay small enough for float32."""
+    return np.subtract(scores, scores.max(axis=1, keepdims=True), dtype=np.float32, order="C")
 
 
 @njit(cache=True, fastmath=True)

@@ -18,8 +18,8 @@ MAX_DIMENSIONS = 40
 
 def seed_likelihoods(
     features: Sequence[Real], chains: Sequence[Integers], states: int, settings: GmmSettings
-) -> Callable[[Real], Real]:
-    """A function from (frames, dimensions) to (frames, states). Long features give way to principal components."""
+) -> Callable[[Real, Integers], Real]:
+    """A function like DiagonalGmms.log_likelihoods. Long features give way to principal components."""
     frames, spans, moments = stacked(features)
     projection = np.eye(len(moments) - 1)
     if len(projection) > MAX_DIMENSIONS:
@@ -28,4 +28,4 @@ def seed_likelihoods(
     trainer = Trainer(settings, np.stack([transform @ moments @ transform.T] * states))
     trainer.flat_start(Trellises(frames @ transform.T, spans, chains))
     gmms = DiagonalGmms(trainer.model.weights, trainer.model.means, trainer.model.variances)
-    return lambda values: gmms.log_likelihoods(extended(values) @ transform[:-1].T)
+    return lambda values, chain: gmms.log_likelihoods(extended(values) @ transform[:-1].T, chain)

@@ -6,7 +6,7 @@ from pathlib import Path
 from binaural_asr.arrays import Real
 from binaural_asr.errors import UserError
 from binaural_asr.io.ark import load_matrix
-from binaural_asr.kaldi.alignment import align, training_folder
+from binaural_asr.kaldi.alignment import alignment_line
 from binaural_asr.kaldi.decoding import Decoder
 from binaural_asr.kaldi.gmm_files import read_gmms
 from binaural_asr.models.gaussians import extended
@@ -26,10 +26,14 @@ class AcousticModel:
         return self.decoder.decode((utterance, self.log_likelihoods(values)) for utterance, values in features)
 
     def align(self, transcripts: Mapping[str, Sequence[str]], features: Iterable[tuple[str, Real]]) -> bytes:
-        """A Kaldi text archive of transition ids. Transcripts and features are in the same, sorted order."""
-        with training_folder(self.decoder.folder, self.decoder.lang, self.decoder.topology, transcripts) as scratch:
-            likelihoods = ((utterance, self.log_likelihoods(values)) for utterance, values in features)
-            return align(scratch, likelihoods, transcripts)
+        """A Kaldi text archive of transition ids."""
+        lines = []
+        for utterance, values in features:
+            chain = self.decoder.topology.chain(transcripts[utterance])
+            lines.append(
+                alignment_line(utterance, chain, self.log_likelihoods(values)[:, chain], self.decoder.self_loops)
+            )
+        return b"".join(lines)
 
 
 def _load_likelihoods(folder: Path, settings: ModelSettings) -> Callable[[Real], Real]:

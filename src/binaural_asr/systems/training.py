@@ -52,7 +52,7 @@ def train_model(
     if isinstance(settings, JasperSettings):
         _train_jasper(out, topology, settings, transcripts, entries, general)
     else:
-        _train_with_kaldi(out, lang, topology, settings, transcripts, entries, general)
+        _train_with_kaldi(out, topology, settings, transcripts, entries, general)
     (out / "HCLG.fst").write_bytes(make_graph(lang, out, settings.acoustic_scale))
 
 
@@ -78,7 +78,6 @@ def _train_jasper(
 
 def _train_with_kaldi(
     out: Path,
-    lang: Path,
     topology: Topology,
     settings: KaldiGmmSettings,
     transcripts: Transcripts,
@@ -96,7 +95,7 @@ def _train_with_kaldi(
     def features() -> Iterator[Real]:
         return (values * scale + offset for values in read_matrices(entries))
 
-    (adapt_gmms if general else train_gmms)(out, lang, topology, transcripts, features, settings)
+    (adapt_gmms if general else train_gmms)(out, topology, transcripts, features, settings)
 
 
 def _standardising(entries: list[str]) -> Real:
