@@ -113,6 +113,12 @@ def test_it_keeps_the_source_ahead(processor):
     assert 20 * np.log10(before / after) > 3
 
 
+def test_the_mono_output_is_the_mean_of_the_two(processor):
+    audio, posterior = sum(scene(4)), np.exp(processor.log_masks)
+    mean = enhance(processor, audio).mean(axis=0, keepdims=True)
+    np.testing.assert_allclose(enhance(BinauralProcessor(SETTINGS, posterior, mono=True), audio), mean, atol=1e-6)
+
+
 def test_blocks_make_no_difference(processor):
     audio = sum(scene(3, 50_000))
     whole = enhance(processor, audio)

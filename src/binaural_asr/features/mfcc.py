@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+from numba import njit
 from scipy import fft
 
 from binaural_asr.arrays import RATE, Complex, Real
@@ -34,21 +35,30 @@ class Mfcc:
 
     def spectra(self, blocks: Iterable[Real]) -> Iterator[Complex]:
         """(..., samples) blocks to (..., frames, bins) blocks."""
-        size = len(self.window)
-        for frames in frame_blocks(blocks, size, HOP):
-            centred = frames - frames.mean(axis=-1, keepdims=True)
-            padded = np.zeros((*frames.shape[:-1], self.fft_size), np.float32)
-            emphasised = padded[..., :size]
-            np.multiply(centred[..., :-1], -self.preemphasis, out=emphasised[..., 1:])
-            emphasised[..., 0] = -self.preemphasis * centred[..., 0]
-            emphasised += centred
-            emphasised *= self.window
-            yield fft.rfft(padded, overwrite_x=True)
+        for frames in frame_blocks(blocks, len(self.window), HOP):
+            rows = np.array(frames, np.float32, order="C").reshape(-1, len(self.window))
+            padded = _windowed(rows, self.preemphasis, self.window, self.fft_size)
+            yield fft.rfft(padded.reshape(*frames.shape[:-1], -1), overwrite_x=True)
 
     def cepstra(self, mono: Real) -> Real:
         """(samples,) to (frames, coefficients)."""
-        energies = [(spectra.real**2 + spectra.imag**2) @ self.bands for spectra in self.spectra([mono])]
+        energies = [np.abs(spectra) ** 2 @ self.bands for spectra in self.spectra([mono])]
         return np.log(np.maximum(np.concatenate([self.bands[:0], *energies]), ENERGY_FLOOR)) @ self.cosines
+
+
+@njit(cache=True, fastmath=True)
+def _windowed(frames: Real, preemphasis: np.float32, window: Real, size: int) -> Real:
+    """Each frame less its mean, pre-emphasised, windowed and padded with zeros."""
+    padded = np.zeros((len(frames), size), np.float32)
+    for m in range(len(frames)):
+        total = np.float32(0)
+        for n in range(len(window)):
+            total += frames[m, n]
+        mean = total / np.float32(len(window))
+        padded[m, 0] = window[0] * (np.float32(1) - preemphasis) * (frames[m, 0] - mean)
+        for n in range(len(window) - 1):
+            padded[m, n + 1] = window[n + 1] * (frames[m, n + 1] - mean - preemphasis * (frames[m, n] - mean))
+    return padded
 
 
 def _mel_bands(settings: MfccSettings, frequencies_hz: Real) -> Real:

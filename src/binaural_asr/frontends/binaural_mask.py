@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+from numba import njit
 
-from binaural_asr.arrays import Audio, Complex, Integers, Real
+from binaural_asr.arrays import Audio, Booleans, Complex, Integers, Real
 from binaural_asr.dsp.smoothing import smooth_in_place
 from binaural_asr.dsp.stft import Stft
 from binaural_asr.frontends.interaural import InterauralCues, psd_smoothing
@@ -16,17 +17,22 @@ def count_histograms(mixtures: Iterable[tuple[Audio, Audio]], settings: Binaural
     """H^t and H^a of (speech, noise) pairs, as one (2, bins, phase, level) array."""
     stft, size = Stft(settings.fft_size, settings.hop), settings.histogram_bins
     bins = len(stft.frequencies_hz)
-    counts = np.zeros((bins * size * size, 2), np.int64)  # cells where noise dominates, and where speech does
+    counts = np.zeros((bins * size * size, 2), np.int32)  # a cell's two counts share a cache line
     alpha = np.full(bins, psd_smoothing(settings), np.float32)
     for speech, noise in mixtures:
         spectra = stft.analyse(np.concatenate([speech + noise, speech.sum(axis=0, keepdims=True)]))
         speech_power, noise_power = np.abs(spectra[2]) ** 2, np.abs(spectra[0] + spectra[1] - spectra[2]) ** 2
-        for power in speech_power, noise_power:
-            smooth_in_place(power, alpha, np.zeros(bins, np.float32))
-        is_target = speech_power > 10 ** (settings.local_snr_db / 10) * noise_power  # eq. 4.16
-        cells = 2 * InterauralCues(settings).cells(spectra[:2]) + is_target
-        np.add.at(counts.reshape(-1), cells.T.ravel(), 1)  # bin by bin, so that each histogram stays in the cache
-    return np.stack([counts[:, 1], counts.sum(axis=1)]).reshape(2, bins, size, size)
+        excess = speech_power - 10 ** (settings.local_snr_db / 10) * noise_power
+        smooth_in_place(excess, alpha, np.zeros(bins, np.float32))
+        _count(counts, InterauralCues(settings).cells(spectra[:2]).ravel(), excess.ravel() > 0)  # eq. 4.16
+    return counts.T.reshape(2, bins, size, size)
+
+
+@njit(cache=True)
+def _count(counts: Integers, cells: Integers, is_target: Booleans) -> None:
+    for index, cell in enumerate(cells):
+        counts[cell, 0] += is_target[index]
+        counts[cell, 1] += 1
 
 
 def target_posterior(histograms: Real, min_count: float) -> Real:
@@ -36,10 +42,13 @@ def target_posterior(histograms: Real, min_count: float) -> Real:
 
 
 class BinauralProcessor:
-    """Weights both ears by the smoothed posterior that a bin holds the target."""
+    """Weights both ears by the smoothed posterior that a bin holds the target.
 
-    def __init__(self, settings: BinauralMaskSettings, posterior: Real) -> None:
-        self.settings = settings
+    mono: give only the mean of the two outputs, which saves one inverse transform.
+    """
+
+    def __init__(self, settings: BinauralMaskSettings, posterior: Real, mono: bool = False) -> None:
+        self.settings, self.mono = settings, mono
         self.stft = Stft(settings.fft_size, settings.hop)
         self.log_masks = np.log(np.maximum(posterior, settings.floor), dtype=np.float32).ravel()  # eq. 3.10
 
@@ -55,17 +64,46 @@ class BinauralProcessor:
         self.high_betas = np.full(len(bins), constants[-1])
 
     def enhance(self, blocks: Iterable[Audio], context: Context) -> Iterator[Audio]:
-        masked = (spectra * mask for spectra, mask in self.masks(blocks))  # eq. 3.15
-        return self.stft.synthesise_blocks(masked)
+        return self.stft.synthesise_blocks(self._masked(*block) for block in self.masks(blocks))
+
+    def _masked(self, spectra: Complex, mask: Real) -> Complex:
+        """Eq. 3.15."""
+        if self.mono:
+            spectra, mask = spectra[:1] + spectra[1:], mask / 2
+        _weight_in_place(spectra.view(np.float32).reshape(len(spectra), -1), mask.ravel())
+        return spectra
 
     def masks(self, blocks: Iterable[Audio]) -> Iterator[tuple[Complex, Real]]:
         """Blocks of (2, frames, bins) spectra, each with its smoothed (frames, bins) mask."""
         cues = InterauralCues(self.settings)
-        low_state, high_state = np.zeros_like(self.low_betas), np.zeros_like(self.high_betas)
+        (wanted_state, got_state), state = (
+            np.zeros((2, len(self.low_betas)), np.float32),
+            np.zeros_like(self.high_betas),
+        )
         for spectra in self.stft.analyse_blocks(block[:2] for block in blocks):
-            log_mask = self.log_masks.take(cues.cells(spectra), mode="clip")
-            low = log_mask @ self.to_cepstrum
-            smooth_in_place(low, self.low_betas, low_state)
-            smooth_in_place(log_mask, self.high_betas, high_state)
-            log_mask += (low - log_mask @ self.to_cepstrum) @ self.to_spectrum
+            log_mask = _look_up(self.log_masks, cues.cells(spectra).ravel()).reshape(spectra.shape[1:])
+            wanted = log_mask @ self.to_cepstrum
+            got = wanted.copy()
+            smooth_in_place(wanted, self.low_betas, wanted_state)
+            smooth_in_place(got, self.high_betas, got_state)
+            smooth_in_place(log_mask, self.high_betas, state)
+            log_mask += (wanted - got) @ self.to_spectrum
             yield spectra, np.exp(log_mask, out=log_mask)
+
+
+@njit(cache=True)
+def _look_up(table: Real, cells: Integers) -> Real:
+    """table.take(cells, mode="clip"), without first widening the indices."""
+    values = np.empty(len(cells), np.float32)
+    for index, cell in enumerate(cells):
+        values[index] = table[min(np.uint32(cell), np.uint32(len(table) - 1))]
+    return values
+
+
+@njit(cache=True, fastmath=True)
+def _weight_in_place(parts: Real, mask: Real) -> None:
+    """Each row holds real and imaginary parts, interleaved. NumPy would make the mask complex, at thrice the cost."""
+    for channel in range(len(parts)):
+        for index in range(len(mask)):
+            parts[channel, 2 * index] *= mask[index]
+            parts[channel, 2 * index + 1] *= mask[index]

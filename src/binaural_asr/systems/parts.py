@@ -48,8 +48,11 @@ def load_tracker(settings: TrackerSettings, folder: Path) -> "Tracker":
     return make_tracker(settings, load_steering(folder))
 
 
-def load_front_end(settings: FrontEndSettings, folder: Path | None) -> AudioFrontEnd:
-    """`folder` holds what the front end has learned, if it learns. Of BF+UP, the audible part is the beamformer."""
+def load_front_end(settings: FrontEndSettings, folder: Path | None, mono: bool = False) -> AudioFrontEnd:
+    """`folder` holds what the front end has learned, if it learns. Of BF+UP, the audible part is the beamformer.
+
+    mono: only the mean of the channels will be used, so the front end may give just that.
+    """
     match settings:
         case UnprocessedSettings():
             return Unprocessed()
@@ -60,7 +63,7 @@ def load_front_end(settings: FrontEndSettings, folder: Path | None) -> AudioFron
         case BinauralMaskSettings() if folder:
             from binaural_asr.frontends.binaural_mask import BinauralProcessor
 
-            return BinauralProcessor(settings, *load_arrays(folder / MASK_FILE, "posterior"))
+            return BinauralProcessor(settings, load_arrays(folder / MASK_FILE, "posterior")[0], mono)
         case LearnedMvdrSettings() if folder:
             from binaural_asr.systems.networks import load_learned_mvdr
 
@@ -89,7 +92,7 @@ def load_feature_front_end(
         from binaural_asr.frontends.uncertainty import BeamformerUncertainty
 
         return BeamformerUncertainty(front_end, features)
-    return _FeaturesOfAudio(load_front_end(front_end, folder), features)
+    return _FeaturesOfAudio(load_front_end(front_end, folder, mono=True), features)
 
 
 class _FeaturesOfAudio:
