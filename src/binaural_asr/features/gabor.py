@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, special
 
 from binaural_asr.arrays import RATE, Complex, Real
-from binaural_asr.dsp.stft import frame_blocks
+from binaural_asr.dsp.stft import FRAMES_AT_ONCE, frame_blocks
 
 HALF_WAVES = 3.5  # under each envelope
 SPECTRAL_SPACING, TEMPORAL_SPACING = 0.3, 0.2
@@ -46,12 +46,14 @@ def gabor_filter(spectrogram: Real) -> Real:
         return features
     padded = spectrogram[np.arange(-CONTEXT, frames + CONTEXT).clip(0, frames - 1)]
     windows = sliding_window_view(padded, 2 * CONTEXT + 1, axis=0).swapaxes(1, 2)  # (frames, taps, bands)
-    filtered = (time_courses @ windows).reshape(frames, -1)
-    source = target = 0
-    for mixer in mixers:
-        inputs, outputs = mixer.shape
-        np.matmul(filtered[:, source : source + inputs], mixer, out=features[:, target : target + outputs])
-        source, target = source + inputs, target + outputs
+    for first in range(0, frames, FRAMES_AT_ONCE):
+        block = slice(first, first + FRAMES_AT_ONCE)
+        filtered = (time_courses @ windows[block]).reshape(-1, len(time_courses) * bands)
+        source = target = 0
+        for mixer in mixers:
+            inputs, outputs = mixer.shape
+            np.matmul(filtered[:, source : source + inputs], mixer, out=features[block, target : target + outputs])
+            source, target = source + inputs, target + outputs
     return features
 
 
