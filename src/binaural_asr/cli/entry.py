@@ -7,11 +7,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
+from binaural_asr.collector import collect_rarely
 from binaural_asr.errors import UserError
 
 
 def run_main(main: Callable[[], object]) -> NoReturn:
     """Call `main` and exit. A fault that the user can mend gives one message and status 1, with no traceback."""
+    collect_rarely()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # Like our files, in any locale.
     try:

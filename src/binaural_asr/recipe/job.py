@@ -4,10 +4,12 @@ import logging
 import sys
 from pathlib import Path
 
+from binaural_asr.collector import collect_rarely
 from binaural_asr.errors import UserError
 from binaural_asr.recipe.work import run_job
 
 if __name__ == "__main__":
+    collect_rarely()
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     logging.getLogger("binaural_asr").setLevel(logging.DEBUG)
     try:
