@@ -141,6 +141,9 @@ def test_input_files_are_the_audio_that_is_used(chime, noise, record):
     record(chime / "train/embedded/long.wav")
     used = {path for path in chime.rglob("[!.]*.*") if "embedded" not in path.parts} | set(noise.iterdir())
     assert set(input_files(Chime2(), Sources(corpus=chime, noise=noise))) == used
+    by_part = [input_files(Chime2(), Sources(corpus=chime, noise=noise), part) for part in ("train", "devel", "test")]
+    assert sorted(path for paths in by_part for path in paths) == sorted(used)
+    assert set(by_part[2]) == {path for path in used if "test" in path.parts}
 
 
 @pytest.mark.parametrize(("module", "heavy"), [("inputs", "numpy"), ("sets", "scipy.signal"), ("prepare", "h5py")])

@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from binaural_asr.corpora.layouts import CHIME_SPEECH, PARTS, REVERBERATED_DATA_DIR, Part, chime_root, is_data_dir
@@ -13,28 +13,30 @@ _COMMAND_WORD = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s|<>;()'"]+)""")
 
 
 def input_files(settings: CorpusSettings, sources: Sources, part: Part | None = None) -> list[Path]:
-    """Sorted, existing files, of one part or of all. Of a wav.scp pipe, those that its command names."""
-    others = {"devel", "test"} - {part} if part else set()
-    files = list(_corpus_files(settings, sources.corpus, others)) if sources.corpus else []
+    """Sorted, existing files, of one part or of all. Of a wav.scp pipe, those that its command names.
+
+    Devel and test have only what a corpus keeps in folders of their own. Whatever parts may share counts as train's.
+    """
+    parts = [part] if part else PARTS
+    files = list(_corpus_files(settings, sources.corpus, parts)) if sources.corpus else []
     for path in sources.noise, sources.responses, sources.steering:
-        if path:
+        if path and "train" in parts:
             files += _files_under(path) if path.is_dir() else [path]
     return sorted({path.absolute() for path in files if _is_file(path)}, key=str)
 
 
-def _corpus_files(settings: CorpusSettings, corpus: Path, others: set[str]) -> Iterator[Path]:
-    """`others` are the evaluation sets to leave out, where a corpus keeps them in folders of their own."""
+def _corpus_files(settings: CorpusSettings, corpus: Path, parts: Sequence[Part]) -> Iterator[Path]:
     if settings.kind in ("chime1", "chime2"):
         root = chime_root(corpus)
         for speech in CHIME_SPEECH:
-            yield from [] if speech.partition("/")[0] in others else _files_under(root / speech)
+            yield from _files_under(root / speech) if speech.partition("/")[0] in parts else []
         return
     data_dirs = list(filter(is_data_dir, [corpus / name for name in (".", *PARTS, REVERBERATED_DATA_DIR)]))
     if settings.kind == "grid" or (settings.kind == "moving" and not data_dirs):
-        yield from _files_under(corpus)
+        yield from _files_under(corpus) if "train" in parts else []
         return
     for folder in data_dirs:
-        if folder != corpus and folder.name in others:
+        if (folder.name if folder != corpus and folder.name in PARTS else "train") not in parts:
             continue
         names = table_names(folder)
         yield from (folder / name for name in names)

@@ -7,7 +7,7 @@ import numpy as np
 
 from binaural_asr.arrays import Integers, Real, seeded_rng
 from binaural_asr.models.baum_welch import Counts, Trellises
-from binaural_asr.models.gaussians import Mixtures, estimate, extended
+from binaural_asr.models.gaussians import Mixtures, estimate
 from binaural_asr.settings.models import GmmSettings
 
 log = logging.getLogger(__name__)
@@ -18,7 +18,8 @@ MIN_VARIANCE = 1e-8
 def stacked(features: Sequence[Real]) -> tuple[Real, Integers, Real]:
     """Utterances as one array of extended frames, the (utterances, 2) rows of each, and the frames' E[z z']."""
     ends = np.cumsum([len(utterance) for utterance in features])
-    frames = extended(np.concatenate(features))
+    frames = np.ones((ends[-1], features[0].shape[1] + 1), np.float32)
+    np.concatenate(features, out=frames[:, :-1])
     sums = sum((part.T @ part).astype(float) for part in np.array_split(frames, len(frames) // 10_000 + 1))
     return frames, np.c_[np.r_[0, ends[:-1]], ends], np.asarray(sums) / len(frames)
 

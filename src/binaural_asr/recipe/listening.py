@@ -11,12 +11,12 @@ from binaural_asr.recipe.parts import cached_table
 from binaural_asr.recipe.steps import Listen
 from binaural_asr.spatial import Context
 
-_open_set = lru_cache(1)(open_set)  # for the same reason as cached_table
+cached_set = lru_cache(1)(open_set)  # for the same reason as cached_table
 
 
 def recordings(data: Path, utterances: list[str]) -> Iterator[tuple[str, Audio, float]]:
     """Each utterance with its audio and the target's starting angle, which is straight ahead unless a table says."""
-    audio_set = _open_set(data)
+    audio_set = cached_set(data)
     for utterance in utterances:
         start_azimuth_deg = float(audio_set.tables.get("utt2start_azimuth", {}).get(utterance, 0))
         yield utterance, audio_set.load(utterance), start_azimuth_deg
@@ -25,7 +25,7 @@ def recordings(data: Path, utterances: list[str]) -> Iterator[tuple[str, Audio, 
 def with_context(step: Listen, utterances: list[str]) -> Iterator[tuple[str, Audio, Context]]:
     """True tracks reach a front end only in oracle rows and in training."""
     tracked = cached_table(step.tracks / "tracks.scp") if step.tracks else None
-    oracle = _open_set(step.data) if step.oracle else None
+    oracle = cached_set(step.data) if step.oracle else None
     for utterance, audio, start_azimuth_deg in recordings(step.data, utterances):
         tracks = oracle.true_tracks(utterance) if oracle else None
         tracks = read_tracks(Path(tracked[utterance])) if tracked else tracks

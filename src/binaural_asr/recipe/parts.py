@@ -6,13 +6,14 @@ from functools import lru_cache
 from pathlib import Path
 
 from binaural_asr.errors import UserError
-from binaural_asr.io.datadir import Tables, read_table, write_data_dir
+from binaural_asr.io.datadir import Tables, read_data_dir, read_table, write_data_dir
 
 SECONDS_PER_PART = 400
 TYPICAL_DURATION_S = 2
 
 cached_table = lru_cache(4)(read_table)
 """A job's inputs do not change while it lives, and reading a whole table for each part would take quadratic time."""
+cached_data_dir = lru_cache(1)(read_data_dir)
 
 
 def data_parts(data: Path, by_talker: bool = False) -> list[list[str]]:

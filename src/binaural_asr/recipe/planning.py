@@ -59,9 +59,8 @@ class Planner:
         self.data, self.exp = work_dir / "data" / name, work_dir / "exp" / name
         grammar = read_grammar(experiment.grammar)
         self.grammar = grammar.model_copy(update={"sentences": experiment.sentences or grammar.sentences})
-        self.digests: dict[str, str] = {
-            part: files_digest(input_files(experiment.corpus, experiment.sources, part)) for part in PARTS
-        }
+        own = {part: files_digest(input_files(experiment.corpus, experiment.sources, part)) for part in PARTS}
+        self.digests: dict[str, str] = {part: digest(own["train"], own[part]) for part in PARTS}
         if experiment.published:
             read_csv(experiment.published, ["source", "system"])  # A fault in it would otherwise show only at the end.
         self.tasks: dict[Path, Task] = {}

@@ -3,8 +3,7 @@
 import gzip
 from pathlib import Path
 
-from binaural_asr.io.datadir import read_table
-from binaural_asr.recipe.parts import data_parts, gather
+from binaural_asr.recipe.parts import cached_table, data_parts, gather
 from binaural_asr.recipe.steps import Align
 
 
@@ -15,7 +14,7 @@ def items(step: Align) -> list[list[str]]:
 def work(step: Align, utterances: list[str], number: int, out: Path) -> None:
     from binaural_asr.recipe.recognition import model_and_features
 
-    text = read_table(step.data / "text")
+    text = cached_table(step.data / "text")
     model, features = model_and_features(step.system, step.data, utterances)
     alignments = model.align({utterance: text[utterance].split() for utterance in utterances}, features)
     (out / f"ali.{number}.gz").write_bytes(gzip.compress(alignments, mtime=0))

@@ -7,12 +7,12 @@ import numpy as np
 
 from binaural_asr.arrays import seeded_rng
 from binaural_asr.corpora.sets import open_set
-from binaural_asr.io.datadir import read_data_dir
+from binaural_asr.io.datadir import read_table
 from binaural_asr.io.stored_arrays import load_arrays, save_arrays
 from binaural_asr.recipe.steps import TrainMask
 from binaural_asr.systems.parts import MASK_FILE
 
-MIXTURES_PER_PART = 1500
+MIXTURES_PER_PART = 3000
 
 
 def items(step: TrainMask) -> list[list[str]]:
@@ -30,8 +30,9 @@ def items(step: TrainMask) -> list[list[str]]:
 
 def work(step: TrainMask, utterances: list[str], number: int, out: Path) -> None:
     from binaural_asr.frontends.binaural_mask import count_histograms
+    from binaural_asr.recipe.listening import cached_set
 
-    histograms = count_histograms(map(open_set(step.mixtures).load_parts, utterances), step.settings)
+    histograms = count_histograms(map(cached_set(step.mixtures).load_parts, utterances), step.settings)
     save_arrays(out / "histograms.npz", counts=histograms.astype(np.float32))
 
 
@@ -39,5 +40,5 @@ def finish(step: TrainMask, parts: list[Path], out: Path) -> None:
     from binaural_asr.frontends.binaural_mask import target_posterior
 
     total = sum(load_arrays(part / "histograms.npz", "counts")[0].astype(float) for part in parts)
-    talker_mean = np.asarray(total) / len(read_data_dir(step.mixtures)["spk2utt"])
+    talker_mean = np.asarray(total) / len(read_table(step.mixtures / "spk2utt"))
     save_arrays(out / MASK_FILE, posterior=target_posterior(talker_mean, step.settings.min_count))

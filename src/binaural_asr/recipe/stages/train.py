@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 
 from binaural_asr.errors import UserError
-from binaural_asr.io.datadir import read_data_dir, read_table, write_table
-from binaural_asr.recipe.parts import gather
+from binaural_asr.io.datadir import read_table, write_table
+from binaural_asr.recipe.parts import cached_data_dir, gather
 from binaural_asr.recipe.steps import Train, TrainNetwork
 from binaural_asr.settings.models import HmmSettings, JasperSettings
 
@@ -39,7 +39,7 @@ def work(step: Train, talkers: list[str], number: int, out: Path) -> None:
     from binaural_asr.models.topology import Topology
     from binaural_asr.systems.training import train_model
 
-    tables = read_data_dir(step.data)
+    tables = cached_data_dir(step.data)
     # A talker's own model hears only that talker; a fold's hears all but the fold.
     utterances = [name for name, talker in tables["utt2spk"].items() if (talker in talkers) == bool(step.general)]
     if step.model.talkers == "known" and not step.general and len(tables["spk2utt"]) > 1:
