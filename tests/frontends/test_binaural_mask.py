@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from binaural_asr.frontends import binaural_mask
 from binaural_asr.frontends.binaural_mask import BinauralProcessor, count_histograms, target_posterior
 from binaural_asr.frontends.interaural import InterauralCues
 from binaural_asr.frontends.interface import enhance_blocks
@@ -91,6 +92,14 @@ def test_histograms_follow_the_equations():
     # Rounding moves a few cues across a cell's edge. The two real bins have phases exactly on one.
     differences = np.abs(count_histograms([(speech, noise)], SETTINGS) - expected)[:, 1:-1]
     assert differences.sum() < 0.001 * expected.sum()
+
+
+def test_histograms_add_up_across_batches(monkeypatch):
+    monkeypatch.setattr(binaural_mask, "FRAMES_COUNTED_AT_ONCE", 100)
+    scenes = [scene(seed) for seed in range(3)]
+    assert np.array_equal(
+        count_histograms(scenes, SETTINGS), sum(count_histograms([each], SETTINGS) for each in scenes)
+    )
 
 
 def test_rare_cells_have_no_posterior():

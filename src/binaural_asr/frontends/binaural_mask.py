@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numba import njit
 
-from binaural_asr.arrays import Audio, Booleans, Complex, Integers, Real
+from binaural_asr.arrays import Audio, Complex, Integers, Real
 from binaural_asr.dsp.smoothing import smooth_in_place
 from binaural_asr.dsp.stft import Stft
 from binaural_asr.frontends.interaural import InterauralCues, psd_smoothing
@@ -13,26 +13,44 @@ from binaural_asr.settings.front_ends import BinauralMaskSettings
 from binaural_asr.spatial import Context
 
 
+FRAMES_COUNTED_AT_ONCE = 10_000
+
+
 def count_histograms(mixtures: Iterable[tuple[Audio, Audio]], settings: BinauralMaskSettings) -> Integers:
     """H^t and H^a of (speech, noise) pairs, as one (2, bins, phase, level) array."""
-    stft, size = Stft(settings.fft_size, settings.hop), settings.histogram_bins
-    bins = len(stft.frequencies_hz)
-    counts = np.zeros((bins * size * size, 2), np.int32)  # a cell's two counts share a cache line
-    alpha = np.full(bins, psd_smoothing(settings), np.float32)
-    for speech, noise in mixtures:
-        spectra = stft.analyse(np.concatenate([speech + noise, speech.sum(axis=0, keepdims=True)]))
-        speech_power, noise_power = np.abs(spectra[2]) ** 2, np.abs(spectra[0] + spectra[1] - spectra[2]) ** 2
-        excess = speech_power - 10 ** (settings.local_snr_db / 10) * noise_power
-        smooth_in_place(excess, alpha, np.zeros(bins, np.float32))
-        _count(counts, InterauralCues(settings).cells(spectra[:2]).ravel(), excess.ravel() > 0)  # eq. 4.16
-    return counts.T.reshape(2, bins, size, size)
+    shape = settings.fft_size // 2 + 1, settings.histogram_bins, settings.histogram_bins
+    counts = np.zeros((*shape, 2), np.int32)  # where noise dominates, and where speech does
+    for places in _batches(_places(speech, noise, settings) for speech, noise in mixtures):
+        _count(counts.ravel(), places.ravel())
+    return np.stack([counts[..., 1], counts[..., 0] + counts[..., 1]])
+
+
+def _places(speech: Audio, noise: Audio, settings: BinauralMaskSettings) -> Integers:
+    """(bins, frames) indices into the flattened counts."""
+    spectra = Stft(settings.fft_size, settings.hop).analyse(np.concatenate([speech + noise, speech[:1] + speech[1:]]))
+    speech_power, noise_power = np.abs(spectra[2]) ** 2, np.abs(spectra[0] + spectra[1] - spectra[2]) ** 2
+    excess = speech_power - 10 ** (settings.local_snr_db / 10) * noise_power
+    alpha = np.full(excess.shape[1], psd_smoothing(settings), np.float32)
+    smooth_in_place(excess, alpha, np.zeros_like(alpha))
+    return np.ascontiguousarray((2 * InterauralCues(settings).cells(spectra[:2]) + (excess > 0)).T)  # eq. 4.16
+
+
+def _batches(places: Iterable[Integers]) -> Iterator[Integers]:
+    """Many frames are counted bin by bin, so that each bin's histogram stays in the cache."""
+    batch, frames = [], 0
+    for each in places:
+        batch.append(each)
+        if (frames := frames + each.shape[1]) >= FRAMES_COUNTED_AT_ONCE:
+            yield np.concatenate(batch, axis=1)
+            batch, frames = [], 0
+    if batch:
+        yield np.concatenate(batch, axis=1)
 
 
 @njit(cache=True)
-def _count(counts: Integers, cells: Integers, is_target: Booleans) -> None:
-    for index, cell in enumerate(cells):
-        counts[cell, 0] += is_target[index]
-        counts[cell, 1] += 1
+def _count(counts: Integers, places: Integers) -> None:
+    for place in places:
+        counts[place] += 1
 
 
 def target_posterior(histograms: Real, min_count: float) -> Real:
