@@ -12,7 +12,6 @@ from binaural_asr.frontends.interaural import InterauralCues, psd_smoothing
 from binaural_asr.settings.front_ends import BinauralMaskSettings
 from binaural_asr.spatial import Context
 
-
 FRAMES_COUNTED_AT_ONCE = 10_000
 
 
