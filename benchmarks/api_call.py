@@ -1,4 +1,4 @@
-"""Print the processor seconds of one Python call on a file or folder, after a warm-up: ACTION MODEL PATH."""
+"""Print the processor seconds of one Python call on each file or folder, after a warm-up: ACTION MODEL PATH..."""
 
 import resource
 import sys
@@ -36,12 +36,12 @@ def work(action, folder):
     return model.recognize_many if action == "recognize" else for_each(lambda clip: getattr(model, action)(clip, 0))
 
 
-action, folder, path = sys.argv[1], sys.argv[2], Path(sys.argv[3])
-clips = [api.read_audio(file) for file in (sorted(path.iterdir()) if path.is_dir() else [path])]
-run = work(action, folder)
-run([clips[0][:, : 2 * api.RATE]])
-started, rounds = processor_s(), 0
-while processor_s() - started < 0.5:
-    run(clips)
-    rounds += 1
-print((processor_s() - started) / rounds)
+run = work(*sys.argv[1:3])
+for path in map(Path, sys.argv[3:]):
+    clips = [api.read_audio(file) for file in (sorted(path.iterdir()) if path.is_dir() else [path])]
+    run([clips[0][:, : 2 * api.RATE]])
+    started, rounds = processor_s(), 0
+    while processor_s() - started < 0.5:
+        run(clips)
+        rounds += 1
+    print((processor_s() - started) / rounds)
