@@ -12,7 +12,7 @@ from binaural_asr.io.stored_arrays import load_arrays, save_arrays
 from binaural_asr.recipe.steps import TrainMask
 from binaural_asr.systems.parts import MASK_FILE
 
-MIXTURES_PER_PART = 3000
+MIXTURES_PER_PART = 1500
 
 
 def items(step: TrainMask) -> list[list[str]]:
