@@ -6,6 +6,8 @@ import numpy as np
 
 from binaural_asr.arrays import Real
 
+SPEED_OF_SOUND_M_S = 343.0
+
 
 @dataclass(frozen=True, eq=False)
 class Responses:

@@ -7,9 +7,7 @@ import numpy as np
 from binaural_asr.arrays import Audio, Complex, Real
 from binaural_asr.dsp.stft import Stft
 from binaural_asr.settings.front_ends import DelayAndSumSettings
-from binaural_asr.spatial import Context
-
-SPEED_OF_SOUND_M_S = 343
+from binaural_asr.spatial import SPEED_OF_SOUND_M_S, Context
 
 
 def alignment(frequencies_hz: Real, azimuth_deg: float, head_radius_m: float) -> Complex:

@@ -10,11 +10,11 @@ from binaural_asr.dsp.smoothing import smooth_in_place
 from binaural_asr.features import dynamics
 from binaural_asr.features.mfcc import Mfcc
 from binaural_asr.features.propagation import MfccPropagation
-from binaural_asr.frontends.delay_and_sum import SPEED_OF_SOUND_M_S, alignment
+from binaural_asr.frontends.delay_and_sum import alignment
 from binaural_asr.frontends.interface import Features
 from binaural_asr.settings.features import MfccSettings
 from binaural_asr.settings.front_ends import UncertaintySettings
-from binaural_asr.spatial import Context
+from binaural_asr.spatial import SPEED_OF_SOUND_M_S, Context
 
 NOISE_FLOOR = np.float32(1e-6)  # in squared 16-bit steps; identical ears leave the blocking output at zero
 

@@ -12,9 +12,8 @@ import numpy as np
 from scipy import fft
 
 from binaural_asr.arrays import RATE, Real
-from binaural_asr.spatial import Responses
+from binaural_asr.spatial import SPEED_OF_SOUND_M_S, Responses
 
-SOUND_M_S = 343.0
 LEAD_IN_TAPS = 40
 ANECHOIC_TAPS = 128
 EARLY_S = 0.04
@@ -55,7 +54,7 @@ class Room:
     def reflection(self) -> float:
         """The walls' amplitude gain, from Eyring's formula."""
         surface_m2 = 2 * sum(self.volume_m3 / side_m for side_m in self.size_m)
-        return float(np.exp(-12 * np.log(10) * self.volume_m3 / (SOUND_M_S * surface_m2 * self.t60_s)))
+        return float(np.exp(-12 * np.log(10) * self.volume_m3 / (SPEED_OF_SOUND_M_S * surface_m2 * self.t60_s)))
 
 
 def anechoic_responses(head: Head, azimuths_deg: Real) -> Responses:
@@ -84,14 +83,14 @@ def _early_arrivals(room: Room, direction: Real) -> tuple[Real, Real, Real]:
     source_m = head_m + room.source_distance_m * direction
     if not ((np.minimum(source_m, head_m) > 0) & (np.maximum(source_m, head_m) < size_m)).all():
         raise ValueError("the head or a source lies outside the room")
-    reach_m = room.source_distance_m + EARLY_S * SOUND_M_S
+    reach_m = room.source_distance_m + EARLY_S * SPEED_OF_SOUND_M_S
     orders = [np.arange(-order, order + 1) for order in np.ceil(reach_m / size_m)]
     cells = np.stack(np.meshgrid(*orders), axis=-1).reshape(-1, 3)
     paths_m = cells * size_m + np.where(cells % 2, size_m - source_m, source_m) - head_m
     distances_m = np.linalg.norm(paths_m, axis=1)
     gains = room.reflection ** np.abs(cells).sum(axis=1) * room.source_distance_m / distances_m
     early = distances_m < reach_m
-    delays_s = (distances_m - room.source_distance_m) / SOUND_M_S
+    delays_s = (distances_m - room.source_distance_m) / SPEED_OF_SOUND_M_S
     return (paths_m / distances_m[:, None])[early], delays_s[early], gains[early]
 
 
@@ -100,8 +99,8 @@ def _late_arrivals(rng: np.random.Generator, room: Room) -> tuple[Real, Real, Re
     delays_s = np.arange(EARLY_S, room.t60_s, 1 / LATE_ARRIVALS_PER_S)
     delays_s += rng.random(len(delays_s)) / LATE_ARRIVALS_PER_S
     directions = rng.standard_normal((len(delays_s), 3))
-    gain = room.source_distance_m * np.sqrt(4 * np.pi * SOUND_M_S / room.volume_m3 / LATE_ARRIVALS_PER_S)
-    decay = 10 ** (-3 * (delays_s + room.source_distance_m / SOUND_M_S) / room.t60_s)
+    gain = room.source_distance_m * np.sqrt(4 * np.pi * SPEED_OF_SOUND_M_S / room.volume_m3 / LATE_ARRIVALS_PER_S)
+    decay = 10 ** (-3 * (delays_s + room.source_distance_m / SPEED_OF_SOUND_M_S) / room.t60_s)
     gains = gain * decay * rng.standard_normal(len(delays_s))
     return directions / np.linalg.norm(directions, axis=1, keepdims=True), delays_s, gains
 
@@ -111,12 +110,12 @@ def _hear(head: Head, directions: Real, delays_s: Real, gains: Real, taps: int) 
     incidence = np.arccos(np.clip(head.microphones @ directions.T, -1, 1))
     detour = np.where(incidence < np.pi / 2, -np.cos(incidence), incidence - np.pi / 2)
     treble = 1 + head.shadow_gain / 2 + (1 - head.shadow_gain / 2) * np.cos(incidence * 180 / 150)
-    times = LEAD_IN_TAPS + (delays_s + detour * head.radius_m / SOUND_M_S) * RATE
+    times = LEAD_IN_TAPS + (delays_s + detour * head.radius_m / SPEED_OF_SOUND_M_S) * RATE
 
     size = 2 * fft.next_fast_len(taps // 2 + LEAD_IN_TAPS, real=True)
     plain, shadowed = (fft.rfft(_pulses(times, gains * gain, size))[:, : size // 2 + 1] for gain in (1, treble))
     frequencies_hz = fft.rfftfreq(size, 1 / RATE)
-    s = 1j * np.pi * frequencies_hz * head.radius_m / SOUND_M_S
+    s = 1j * np.pi * frequencies_hz * head.radius_m / SPEED_OF_SOUND_M_S
     band_limit = np.sin(np.pi / 2 * np.minimum(1, (RATE / 2 - frequencies_hz) / 800)) ** 2
     return fft.irfft((plain + s * shadowed) / (1 + s) * band_limit)[:, :taps].astype(np.float32)
 

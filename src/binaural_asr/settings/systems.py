@@ -22,6 +22,8 @@ MANIFEST_FILE = "system.json"
 FORMAT_VERSION = 1
 LEFT_OUT_FILE = "left_out"
 """Beside a model: the training utterances that were too short for their words."""
+STATE_MOMENTS_FILE = "state_moments.npz"
+"""Beside a talker-independent model, while the talkers' own are trained from it."""
 VOTING_FILE, MEMBERS_FOLDER = "voting.json", "members"
 """What the folder of a fused system holds instead."""
 

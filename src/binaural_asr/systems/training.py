@@ -18,9 +18,8 @@ from binaural_asr.kaldi.training import adapt_gmms, train_gmms
 from binaural_asr.models.gaussians import DiagonalGmms
 from binaural_asr.models.topology import Topology
 from binaural_asr.settings.models import JasperSettings, KaldiGmmSettings
-from binaural_asr.settings.systems import LEFT_OUT_FILE, GmmModelSettings
+from binaural_asr.settings.systems import LEFT_OUT_FILE, STATE_MOMENTS_FILE, GmmModelSettings
 
-STATE_MOMENTS_FILE = "state_moments.npz"
 MAX_LEFT_OUT = 0.01
 
 

@@ -8,7 +8,7 @@ from binaural_asr.io.text import write_text
 from binaural_asr.recipe.stamps import copy_output
 from binaural_asr.recipe.steps import Assemble
 from binaural_asr.settings.plugins import Plugin
-from binaural_asr.settings.systems import MANIFEST_FILE, Manifest
+from binaural_asr.settings.systems import MANIFEST_FILE, STATE_MOMENTS_FILE, Manifest
 
 
 def items(step: Assemble) -> list[None]:
@@ -29,5 +29,5 @@ def finish(step: Assemble, parts: list[Path], out: Path) -> None:
     for folder in (out / "models").glob("*"):
         if int(folder.name) not in talkers.values():
             shutil.rmtree(folder)
-    for name in "spk2model", "state_moments.npz":
+    for name in "spk2model", STATE_MOMENTS_FILE:
         (out / name).unlink(missing_ok=True)
