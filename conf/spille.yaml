@@ -43,7 +43,8 @@ models:
     talkers: held-out
     folds: 4
     lattice_beam: 2
-    network: {steps: 700, dropout: 0}
+    networks: 1
+    network: {steps: 1000}
     excerpts: {min_snr_db: -23, max_snr_db: 0, keyword_share: 0.6, speed_change: 0.12}
 
 reference: unprocessed

@@ -61,7 +61,7 @@ def test_labels_follow_the_sound_through_splices_speed_and_tempo(splicer):
     draw = excerpts(splicer, min_snr_db=20, max_snr_db=20, tempo_change=0.3, simulated_share=0)
     centres_hz = STFT.frequencies_hz[mel_bands(40).argmax(axis=0)]
     agreements = []
-    for planes, _, states in map(draw, range(30)):
+    for planes, _, _, states in map(draw, range(30)):
         heard = abs(centres_hz[planes[..., 0].argmax(axis=1)][:, None] - TONES_HZ[:-1]).argmin(axis=1)
         agreements += list((heard == states)[states != SILENCE])
     assert np.mean(agreements) > 0.97

@@ -32,13 +32,23 @@ def test_ear_powers_follow_their_equations():
     expected = abs(s) ** 2, abs(d) ** 2, ahead * abs(s) ** 2, *outputs, ahead * outputs[1]
     expected += abs(left) ** 2, abs(right) ** 2, (left * right.conj()).imag
     np.testing.assert_allclose(planes._ear_powers(left, right), expected, rtol=1e-3, atol=1e-4)
+    np.testing.assert_allclose(planes._sum_powers(left, right), expected[:3:2], rtol=1e-3, atol=1e-4)
+
+
+def test_the_short_planes_place_a_click_in_one_frame():
+    ears = noise(2, 4000) / 1000
+    ears[:, 10 * 160 + 256] = 1
+    logs = planes.ear_planes(planes.frame_spectra([ears]), 40).mean(axis=1)
+    whole, short = (logs[:, plane] + logs[:, 0] for plane in (1, 6))
+    assert list(np.flatnonzero(whole > np.median(whole) + 3)) == [9, 10, 11]
+    assert list(np.flatnonzero(short > np.median(short) + 3)) == [10]
 
 
 def test_ear_planes_depend_on_neither_level_nor_blocks():
     ears, front_end = noise(2, 4000), EarPlanes(PlaneSettings())
     whole = front_end.features([ears], Context()).values
     quiet = front_end.features(np.array_split(ears / 1000, 7, axis=1), Context()).values
-    assert whole.shape == (22, 40 * planes.PLANES)
+    assert whole.shape == (22, 40 * 10)
     np.testing.assert_allclose(quiet, whole, atol=1e-2)
 
 

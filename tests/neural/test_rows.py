@@ -57,6 +57,15 @@ def test_tracked_and_oracle_rows_share_their_networks(plan):
     )  # and the aligner
 
 
+def test_another_post_filter_keeps_the_mask_network(plan):
+    def key(change, module):
+        tasks = plan(f"extends: demo\nfront_ends: {{learned-mvdr: {{{change}}}}}", "jasper-mvdr-mixed").tasks
+        return next(task.key for task in tasks if task.step.module == module)
+
+    assert key("exponent: 1", "mask_network") == key("", "mask_network") != key("bands: 32", "mask_network")
+    assert key("exponent: 1", "features") != key("", "features")
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [("features: mfcc", "go together"), ("front_end: bp", "unprocessed or mvdr"), ("train: isolated", "train: mixed")],

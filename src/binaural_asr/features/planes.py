@@ -14,7 +14,8 @@ from binaural_asr.settings.features import MfccSettings
 
 STFT = Stft(512, 128)
 """Its window and bins are those of all planes, at any hop."""
-PLANES = 8
+SHORT_WINDOW = np.pad(np.hanning(161)[:-1], (STFT.size - 160) // 2).astype(np.float32)
+"""10 ms in the middle of a frame. The whole frame blurs the bursts and gaps that tell consonants apart."""
 FLOOR = 1e-6
 """Of each plane, against the mean power of the first."""
 TINY = np.float32(1e-18)
@@ -40,18 +41,39 @@ def power(spectra: Complex) -> Real:
 
 
 def log_planes(energies: Real, others: Sequence[Real] = ()) -> Real:
-    """(planes, frames, bands) to (frames, bands, planes): the first against its mean, the rest against the first."""
-    logs = np.log(energies + (FLOOR * energies[0].mean() + TINY))
+    """(planes, frames, bands) to (frames, bands, planes): the first against its mean power, the rest against it."""
+    mean = energies[0].mean()
+    logs = np.log(energies + (FLOOR * mean + TINY))
     logs[1:] -= logs[0]
-    logs[0] -= logs[0].mean()
+    logs[0] -= np.log(mean + TINY)
     return np.stack([*logs, *others], axis=-1)
 
 
 def ear_planes(ears: Complex, bands: int) -> Real:
-    """(2, frames, bins) spectra to (frames, bands, 8). They favour a talker ahead, but lose none elsewhere."""
-    *energies, left, right, quadrature = _ear_powers(ears[0], ears[1]) @ mel_bands(bands)
+    """(2, frames, bins) spectra to (frames, bands, 10). They favour a talker ahead, but lose none elsewhere."""
+    *energies, cleanest, left, right, quadrature = _ear_powers(ears[0], ears[1]) @ mel_bands(bands)
+    short = fft.rfft(fft.irfft(ears) * SHORT_WINDOW, overwrite_x=True)
+    energies += list(_sum_powers(short[0], short[1]) @ mel_bands(bands))
     level_difference = np.log((left + TINY) / (right + TINY))
-    return log_planes(np.stack(energies), [level_difference, quadrature / (left + right + TINY)])
+    return log_planes(np.stack([cleanest, *energies]), [level_difference, quadrature / (left + right + TINY)])
+
+
+@njit(inline="always")
+def _ahead(sum_power: np.float32, difference_power: np.float32) -> np.float32:
+    """Near 1 where the ears hear the same."""
+    return (sum_power / (sum_power + difference_power + TINY)) ** 8
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _sum_powers(left: Complex, right: Complex) -> Real:
+    """(2, frames, bins): the ears' sum, plain and masked."""
+    powers = np.empty((2, *left.shape), np.float32)
+    for t in range(left.shape[0]):
+        for f in range(left.shape[1]):
+            s, d = left[t, f] + right[t, f], left[t, f] - right[t, f]
+            powers[0, t, f] = total = s.real**2 + s.imag**2
+            powers[1, t, f] = total * _ahead(total, d.real**2 + d.imag**2)
+    return powers
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -75,7 +97,7 @@ def _ear_powers(left: Complex, right: Complex) -> Real:
         for f in range(bins):
             cells[t, 0, f], cells[t, 1, f] = powers[6, t, f] - powers[7, t, f], -(powers[8, t, f] + powers[8, t, f])
         for f in range(bins):
-            powers[2, t, f] = (powers[0, t, f] / (powers[0, t, f] + powers[1, t, f] + TINY)) ** 8
+            powers[2, t, f] = _ahead(powers[0, t, f], powers[1, t, f])
             weight = one - powers[2, t, f]
             terms[t, f], terms[t, bins + f] = weight * cells[t, 0, f], weight * cells[t, 1, f]
             terms[t, 2 * bins + f] = weight * powers[1, t, f]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from binaural_asr.arrays import Audio, Complex, Real
+from binaural_asr.arrays import RATE, Audio, Complex, Real
 from binaural_asr.dsp.smoothing import smooth_in_place
 from binaural_asr.features.planes import STFT, TINY, ear_planes, mel_bands, power
 from binaural_asr.frontends.planes import two_ears
@@ -23,7 +23,8 @@ class LearnedMvdr:
         centres = np.arange(len(self._bands)) @ self._bands / self._bands.sum(axis=0)
         spread = [np.interp(np.arange(len(self._bands)), centres, band) for band in np.eye(settings.bands)]
         self._to_bins = np.array(spread, np.float32)
-        self._memory = np.exp(-np.diff(STFT.times_s(2))[0] / settings.noise_memory_s)
+        memories_s = np.array([settings.noise_memory_s, settings.gain_memory_s])
+        self._noise_memory, self._gain_memory = np.exp(-STFT.hop / RATE / memories_s)
 
     def enhance(self, blocks: Iterable[Audio], context: Context) -> Iterator[Audio]:
         """One channel: the target as the mean of the ears hears it."""
@@ -32,10 +33,10 @@ class LearnedMvdr:
 
     def _target(self, ears: Complex) -> Complex:
         mask = self.estimate_mask(ear_planes(ears, self.settings.bands))
-        beam = mvdr(ears, mask @ self._to_bins, self._memory)
+        beam = mvdr(ears, mask @ self._to_bins, self._noise_memory)
         # The mask is for the ears' mean, and the beam has less noise than that.
-        speech = mask * (power(ears.mean(axis=0)) @ self._bands)
-        share = np.minimum(speech / (power(beam) @ self._bands + TINY), 1)
+        speech = _both_ways(mask * (power(ears.mean(axis=0)) @ self._bands), self._gain_memory)
+        share = np.minimum(speech / (_both_ways(power(beam) @ self._bands, self._gain_memory) + TINY), 1)
         return beam * (np.maximum(share**self.settings.exponent, self.settings.floor) @ self._to_bins)
 
 

@@ -7,5 +7,6 @@ from binaural_asr.arrays import Integers, Real
 
 class Example(NamedTuple):
     planes: Real  # (frames, bands, planes)
-    mask: Real  # (frames, bands): the target's share of the power
+    wanted: Real  # (frames, bands): the target's power
+    unwanted: Real  # (frames, bands): that of everything else
     states: Integers  # (frames,)

@@ -17,7 +17,7 @@ from binaural_asr.settings.experiment import ORACLE, Experiment, Fusion, Recogni
 from binaural_asr.settings.features import MfccSettings
 from binaural_asr.settings.front_ends import BinauralMaskSettings, UncertaintySettings, UnprocessedSettings
 from binaural_asr.settings.models import KaldiGmmSettings
-from binaural_asr.settings.neural import LearnedMvdrSettings, NeuralSettings, PlaneSettings
+from binaural_asr.settings.neural import LearnedMvdrSettings, MaskNetworkSettings, NeuralSettings, PlaneSettings
 from binaural_asr.settings.plugins import CommandSettings, FunctionSettings
 from binaural_asr.settings.systems import SystemSettings
 from binaural_asr.settings.tracking import MvdrSettings
@@ -110,7 +110,8 @@ class Planner:
             return self.add(2, step, self.exp / "front_ends" / name, source)
         if isinstance(settings, LearnedMvdrSettings):
             (source, speech), (_, noise) = self.data_set("reverberated"), self.data_set("noise")
-            learn = steps.TrainMaskNetwork(speech=speech, noise=noise, settings=settings)
+            network = MaskNetworkSettings(bands=settings.bands, network=settings.network, excerpts=settings.excerpts)
+            learn = steps.TrainMaskNetwork(speech=speech, noise=noise, settings=network)
             return self.add(2, learn, self.exp / "front_ends" / name, source)
         if isinstance(settings, FunctionSettings | CommandSettings):
             output = self.exp / "front_ends" / name

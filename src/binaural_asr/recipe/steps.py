@@ -10,7 +10,7 @@ from binaural_asr.settings.base import Settings
 from binaural_asr.settings.corpora import CorpusSettings, Sources
 from binaural_asr.settings.front_ends import BinauralMaskSettings
 from binaural_asr.settings.fusion import FusionSettings
-from binaural_asr.settings.neural import LearnedMvdrSettings, NeuralSettings, PlaneSettings
+from binaural_asr.settings.neural import MaskNetworkSettings, NeuralSettings, PlaneSettings
 from binaural_asr.settings.plugins import CommandSettings, FunctionSettings
 from binaural_asr.settings.systems import AnyFeatureSettings, FrontEndSettings, GmmModelSettings, SystemSettings
 from binaural_asr.settings.tracking import MvdrSettings, TrackerSettings
@@ -48,7 +48,7 @@ class TrainMaskNetwork(Settings):
     module: Literal["mask_network"] = "mask_network"
     speech: Path
     noise: Path
-    settings: LearnedMvdrSettings
+    settings: MaskNetworkSettings
 
 
 class CopyPlugin(Settings):

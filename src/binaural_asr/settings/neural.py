@@ -16,12 +16,14 @@ class NetworkSettings(Settings):
 
     channels: int = Field(default=32, ge=1, le=256)
     """Of the convolutions over time and frequency."""
+    local_layers: int = Field(default=2, ge=0, le=24)
+    """Residual ones among them."""
     width: int = Field(default=192, ge=1, le=2048)
     """Of the layers over time."""
     dilations: tuple[Annotated[int, Field(ge=1, le=32)], ...] = Field(default=(1, 2, 4, 2), max_length=24)
     """One residual layer for each; it looks this many pairs of frames back and ahead."""
-    dropout: float = Field(default=0.05, ge=0, lt=1)
-    steps: int = Field(default=3600, ge=1, le=10_000_000)
+    dropout: float = Field(default=0, ge=0, lt=1)
+    steps: int = Field(default=4000, ge=1, le=10_000_000)
     batch: int = Field(default=32, ge=1, le=1024)
     """Excerpts in each step."""
     learning_rate: float = Field(default=0.016, gt=0, le=1)
@@ -40,13 +42,13 @@ class ExcerptSettings(Settings):
     """Of the excerpts that are centred on a keyword."""
     joins_between_words: Fraction = 0.6
     """The probability, as a word begins, of going on with any word of its slot from another sentence."""
-    joins_in_words: Fraction = 0.05
+    joins_in_words: Fraction = 0.02
     """The probability, as any other state begins, of going on from that state in another sentence."""
     speed_change: float = Field(default=0.03, ge=0, le=0.3)
     """The most that speech is resampled by, which moves its pitch and formants."""
-    tempo_change: float = Field(default=0.3, ge=0, le=0.5)
+    tempo_change: float = Field(default=0.15, ge=0, le=0.5)
     """The most that its frames are moved together or apart; it varies within an excerpt."""
-    colouring_db: float = Field(default=2.5, ge=0, le=20)
+    colouring_db: float = Field(default=2, ge=0, le=20)
     """The standard deviation of random gains on the speech, smooth in time and frequency."""
     simulated_share: Fraction = 0.15
     """With two ears: of the excerpts whose talker is moved, through a simulated head and room."""
@@ -70,7 +72,7 @@ class PlaneSettings(Settings):
 
 
 class NeuralSettings(HmmSettings):
-    """A network that gives the states' posteriors."""
+    """Networks that give the states' posteriors."""
 
     kind: Literal["neural"] = "neural"
     states_per_phoneme: int = Field(default=2, ge=1, le=6)
@@ -81,22 +83,29 @@ class NeuralSettings(HmmSettings):
     posterior_scale: float = Field(default=0.15, gt=0, le=10)
     prior_scale: Fraction = 0.5
     """The power of the states' priors that the posteriors are divided by."""
+    networks: int = Field(default=2, ge=1, le=32)
+    """Each is trained by its own job, and their log posteriors are averaged."""
     network: NetworkSettings = NetworkSettings()
     excerpts: ExcerptSettings = ExcerptSettings()
 
 
-class LearnedMvdrSettings(Settings):
-    """A network's mask of the target drives a two-ear MVDR beamformer and a post-filter."""
+class MaskNetworkSettings(Settings):
+    """A network that estimates the target's share of each band."""
+
+    bands: Bands = 48
+    network: NetworkSettings = NetworkSettings(width=160, steps=3600, batch=16)
+    excerpts: ExcerptSettings = ExcerptSettings()
+
+
+class LearnedMvdrSettings(MaskNetworkSettings):
+    """The network's mask drives a two-ear MVDR beamformer and a post-filter. Changing those does not retrain it."""
 
     kind: Literal["learned-mvdr"] = "learned-mvdr"
-    bands: Bands = 48
     noise_memory_s: float = Field(default=0.25, gt=0, le=100)
     """How far back and ahead the noise's covariance is averaged."""
-    exponent: float = Field(default=0.6, ge=0, le=4)
+    gain_memory_s: float = Field(default=0.01, gt=0, le=1)
+    """Likewise for the powers that set the post-filter's gain."""
+    exponent: float = Field(default=0.4, ge=0, le=4)
     """Of the post-filter: 0 for none, 0.5 to restore the target's power, 1 for Wiener's."""
     floor: Fraction = 0.02
     """The post-filter's least gain."""
-    network: NetworkSettings = NetworkSettings(
-        channels=24, width=128, dilations=(1, 2, 4), dropout=0, steps=1600, batch=16
-    )
-    excerpts: ExcerptSettings = ExcerptSettings()

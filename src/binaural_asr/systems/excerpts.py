@@ -24,7 +24,7 @@ KNOT_FRAMES = 8
 KNOTS_PER_OCTAVE = 2
 NEPERS_PER_DB = 0.115
 NOISE_SPEED_CHANGE = 0.2
-NOISE_COLOURING_DB = 5
+NOISE_COLOURING_DB = 2
 SIMULATED_ROOMS = 200
 BEAM_NOISE_GAIN = 0.3
 """Roughly what a beam leaves of diffuse noise, for the mask that the network learns on the side."""
@@ -115,7 +115,7 @@ class LivingRoomExcerpts(Excerpts):
         gain = self.noise_gain(rng)
         ears = noise[:: rng.choice([-1, 1])] * gain
         ears += speech
-        return Example(ear_planes(ears, self.bands), wanted / (wanted + gain**2 * unwanted + TINY), states)
+        return Example(ear_planes(ears, self.bands), wanted, gain**2 * unwanted, states)
 
     def _talker(self, rng: np.random.Generator) -> tuple[Complex, Real, Integers]:
         starts = self.frame_starts(rng)
@@ -167,8 +167,8 @@ class MovingExcerpts(Excerpts):
         microphones += masker
         errors_deg = self.settings.steering_error_deg * rng.random() * rng.laplace(size=2) * (1, 2)
         steered_deg = np.clip(errors_deg + np.array([target_deg, masker_deg]), -90, 90)
-        mask = wanted / (wanted + unwanted + (gain * BEAM_NOISE_GAIN) ** 2 * self._noise_energies + TINY)
-        return Example(self.beams.planes(microphones, steered_deg[:, None]), mask, states)
+        unwanted = unwanted + (gain * BEAM_NOISE_GAIN) ** 2 * self._noise_energies
+        return Example(self.beams.planes(microphones, steered_deg[:, None]), wanted, unwanted, states)
 
     def _talker(self, rng: np.random.Generator) -> tuple[Complex, Real, float, Integers]:
         starts, direction = self.frame_starts(rng), rng.integers(len(self._room))

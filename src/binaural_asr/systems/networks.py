@@ -10,7 +10,6 @@ import numpy as np
 
 from binaural_asr.arrays import Integers, Real
 from binaural_asr.errors import UserError
-from binaural_asr.features.planes import PLANES
 from binaural_asr.frontends.learned_mvdr import LearnedMvdr
 from binaural_asr.io.stored_arrays import load_arrays, save_arrays
 from binaural_asr.models.example import Example
@@ -24,9 +23,12 @@ except ModuleNotFoundError as error:
 
 log = logging.getLogger(__name__)
 
-RECOGNISER_FILE = "network.npz"
 MASK_NETWORK_FILE = "mask_network.npz"
 CHECKPOINT_STEPS = 100
+
+
+def recogniser_file(folder: Path, member: int) -> Path:
+    return folder / f"network.{member + 1}.npz"
 
 
 def train_network(
@@ -50,8 +52,9 @@ def train_network(
     save_arrays(path, **trainer.model())
 
 
-def load_network(path: Path, settings: NetworkSettings, bands: int, states: int) -> Network:
-    network = Network(settings, PLANES, bands, states)
+def load_network(path: Path, settings: NetworkSettings) -> Network:
+    (bands, planes), counts = load_arrays(path, "frame_shape", "state_counts")
+    network = Network(settings, int(planes), int(bands), len(counts))
     try:
         network.restore(_load(path, *network.arrays()))
     except RuntimeError:
@@ -61,14 +64,20 @@ def load_network(path: Path, settings: NetworkSettings, bands: int, states: int)
 
 def load_recogniser(folder: Path, settings: NeuralSettings) -> Callable[[Real], Real]:
     """From (frames, bands * planes) features to (frames, states) log likelihoods, but for a constant in each frame."""
-    counts, bands = load_arrays(folder / RECOGNISER_FILE, "state_counts", "bands")
-    network = load_network(folder / RECOGNISER_FILE, settings.network, int(bands), len(counts))
+    paths = [recogniser_file(folder, member) for member in range(settings.networks)]
+    frame_shape, counts = load_arrays(paths[0], "frame_shape", "state_counts")
+    networks = [load_network(path, settings.network) for path in paths]
     log_priors = (settings.prior_scale * np.log(counts / counts.sum())).astype(np.float32)
-    return lambda features: network.infer(features.reshape(len(features), int(bands), PLANES))[0] - log_priors
+
+    def log_likelihoods(features: Real) -> Real:
+        planes = features.reshape(len(features), *frame_shape)
+        return np.mean([network.infer(planes)[0] for network in networks], axis=0) - log_priors
+
+    return log_likelihoods
 
 
 def load_learned_mvdr(folder: Path, settings: LearnedMvdrSettings) -> LearnedMvdr:
-    network = load_network(folder / MASK_NETWORK_FILE, settings.network, settings.bands, 0)
+    network = load_network(folder / MASK_NETWORK_FILE, settings.network)
     return LearnedMvdr(settings, lambda planes: network.infer(planes)[1])
 
 

@@ -12,10 +12,24 @@ from binaural_asr.settings.neural import NetworkSettings
 
 STRIDE = 2
 """Frames for each of the network's own steps in time."""
+CELL_CHANNELS = 16
+"""Of the first layer, which only compares the planes within each cell."""
+KEPT_CHANNELS = 8
+"""Of each band, on the way into the layers over time."""
 
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def training_precision(device: torch.device) -> torch.dtype:
+    """Of matrix products: bfloat16 where the hardware has it, since emulating it is slower than float32."""
+    is_native = (
+        torch.cuda.is_bf16_supported(including_emulation=False)
+        if device.type == "cuda"
+        else torch.cpu.get_capabilities().get("avx512_bf16")
+    )
+    return torch.bfloat16 if is_native else torch.float32
 
 
 class TimeLayer(nn.Module):
@@ -33,6 +47,16 @@ class TimeLayer(nn.Module):
         return hidden + self.dropout(self.linear(context).relu())
 
 
+class LocalLayer(nn.Sequential):
+    """A residual convolution over time and frequency."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__(*_convolution(channels, channels, (3, 3), (1, 1)))
+
+    def forward(self, cells: Tensor) -> Tensor:
+        return cells + super().forward(cells)
+
+
 class Network(nn.Module):
     def __init__(self, settings: NetworkSettings, planes: int, bands: int, states: int) -> None:
         """With no states, the network only estimates masks."""
@@ -40,11 +64,15 @@ class Network(nn.Module):
         channels, width = settings.channels, settings.width
         self.standardise = nn.BatchNorm1d(bands * planes, affine=False)
         self.local = nn.Sequential(
-            *_convolution(planes, channels, (4, 3), (STRIDE, 1)),
+            *_convolution(planes, CELL_CHANNELS, (1, 1), (1, 1)),
+            *_convolution(CELL_CHANNELS, channels, (4, 3), (STRIDE, 1)),
             *_convolution(channels, channels, (3, 4), (1, 2)),
+            *(LocalLayer(channels) for _ in range(settings.local_layers)),
         )
         self.over_time = nn.Sequential(
-            nn.Linear(channels * bands // 2, width),
+            nn.Linear(channels, KEPT_CHANNELS),
+            nn.Flatten(2),
+            nn.Linear(KEPT_CHANNELS * bands // 2, width),
             *(TimeLayer(width, dilation, settings.dropout) for dilation in settings.dilations),
             nn.LayerNorm(width),
         )
@@ -56,7 +84,7 @@ class Network(nn.Module):
         """(batch, frames, bands, planes) to the logits of (batch, frames / 2, states) and (batch, frames, bands)."""
         planes = self.standardise(planes.flatten(2).flatten(0, 1)).reshape(planes.shape)
         local = self.local(planes.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
-        hidden = self.over_time(local.flatten(2))
+        hidden = self.over_time(local)
         detail = self.local_mask_head(local).unflatten(-1, (STRIDE, 2)).transpose(2, 3)
         return self.state_head(hidden), (detail.flatten(2) + self.mask_head(hidden)).reshape(planes.shape[:3])
 
@@ -77,4 +105,5 @@ class Network(nn.Module):
 
 
 def _convolution(inputs: int, outputs: int, size: tuple[int, int], stride: tuple[int, int]) -> list[nn.Module]:
-    return [nn.Conv2d(inputs, outputs, size, stride, padding=1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(True)]
+    padding = min(size[0] - 1, 1)
+    return [nn.Conv2d(inputs, outputs, size, stride, padding, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(True)]

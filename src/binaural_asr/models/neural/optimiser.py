@@ -1,6 +1,6 @@
 """Muon for the hidden layers' matrices, and Adam for the rest.
 
-PyTorch's own Muon works in bfloat16, which most processors only emulate, and takes no convolutions.
+PyTorch's own Muon always works in bfloat16, which many processors only emulate, and takes no convolutions.
 """
 
 import torch
@@ -26,8 +26,8 @@ def orthogonalised(matrix: Tensor) -> Tensor:
 
 
 class Optimiser:
-    def __init__(self, network: Network, weight_decay: float) -> None:
-        self.weights, self.weight_decay = dict(network.named_parameters()), weight_decay
+    def __init__(self, network: Network, weight_decay: float, precision: torch.dtype) -> None:
+        self.weights, self.weight_decay, self.precision = dict(network.named_parameters()), weight_decay, precision
         self.moments = {
             f"{name}.{moment}": torch.zeros_like(weight)
             for name, weight in self.weights.items()
@@ -42,7 +42,7 @@ class Optimiser:
                 continue
             mean = self.moments[f"{name}.mean"].lerp_(gradient, 1 - MOMENTUM)
             if weight.ndim > 1 and "head" not in name:
-                matrix = gradient.lerp(mean, MOMENTUM).flatten(1)
+                matrix = gradient.lerp(mean, MOMENTUM).flatten(1).to(self.precision)
                 change = orthogonalised(matrix).reshape(weight.shape) * (ADAM_RMS * max(matrix.shape) ** 0.5)
             else:
                 square = self.moments[f"{name}.square"].lerp_(gradient**2, 1 - SQUARES_MOMENTUM)

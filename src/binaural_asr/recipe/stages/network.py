@@ -1,4 +1,4 @@
-"""Stage 5: neural acoustic models. A part is one whole network: everyone's, or a fold's."""
+"""Stage 5: neural acoustic models. A part is one whole network of everyone's model, or of a fold's."""
 
 import gzip
 from pathlib import Path
@@ -10,11 +10,13 @@ from binaural_asr.recipe.steps import TrainNetwork
 __all__ = ["finish", "items", "work"]
 
 
-def items(step: TrainNetwork) -> list[list[str]]:
-    return held_out_talkers(step.speech, step.model)
+def items(step: TrainNetwork) -> list[tuple[int, list[str], int]]:
+    """A fold's number, the talkers that it never hears, and which of its networks to train."""
+    folds = enumerate(held_out_talkers(step.speech, step.model), 1)
+    return [(fold, talkers, member) for fold, talkers in folds for member in range(step.model.networks)]
 
 
-def work(step: TrainNetwork, talkers: list[str], number: int, out: Path) -> None:
+def work(step: TrainNetwork, item: tuple[int, list[str], int], number: int, out: Path) -> None:
     import numpy as np
 
     from binaural_asr.corpora.training_scenes import Acoustics
@@ -26,9 +28,10 @@ def work(step: TrainNetwork, talkers: list[str], number: int, out: Path) -> None
     from binaural_asr.recipe.excerpt_sources import Noise, keyword_numbers, make_splicer, state_roles
     from binaural_asr.recipe.work import checkpoint_file
     from binaural_asr.systems.excerpts import LivingRoomExcerpts, MovingExcerpts
-    from binaural_asr.systems.networks import RECOGNISER_FILE, train_network
+    from binaural_asr.systems.networks import recogniser_file, train_network
     from binaural_asr.systems.parts import load_steering
 
+    fold, talkers, member = item
     model, speech, topology = step.model, read_data_dir(step.speech), Topology(step.grammar, step.model)
     # Transition ids start at 1, and each state has two.
     alignments = {
@@ -46,10 +49,12 @@ def work(step: TrainNetwork, talkers: list[str], number: int, out: Path) -> None
     else:
         excerpts = LivingRoomExcerpts(model.excerpts, splicer, HOP, step.features.bands, Noise(step.noise))
 
-    folder = out / "models" / str(number) if talkers else out
+    folder = out / "models" / str(fold) if talkers else out
     folder.mkdir(parents=True, exist_ok=True)
+    network = model.network.model_copy(update={"seed": model.network.seed * model.networks + member})
     checkpoint = checkpoint_file(out, number)
-    train_network(folder / RECOGNISER_FILE, model.network, excerpts, keyword_numbers(topology), checkpoint)
-    write_transitions(folder, topology, read_self_loops(step.alignments))
-    (folder / "HCLG.fst").write_bytes(make_graph(step.lang, folder, model.acoustic_scale))
-    write_table(out / "spk2model", dict.fromkeys(talkers, number))
+    train_network(recogniser_file(folder, member), network, excerpts, keyword_numbers(topology), checkpoint)
+    if member == 0:
+        write_transitions(folder, topology, read_self_loops(step.alignments))
+        (folder / "HCLG.fst").write_bytes(make_graph(step.lang, folder, model.acoustic_scale))
+        write_table(out / "spk2model", dict.fromkeys(talkers, fold))
