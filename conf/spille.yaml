@@ -44,7 +44,7 @@ models:
     folds: 4
     lattice_beam: 2
     networks: 1
-    network: {steps: 1000}
+    network: {steps: 1400}
     excerpts: {min_snr_db: -23, max_snr_db: 0, keyword_share: 0.6, speed_change: 0.12}
 
 reference: unprocessed

@@ -8,7 +8,7 @@ from binaural_asr.models.topology import Topology
 from binaural_asr.recipe.excerpt_sources import state_roles
 from binaural_asr.scenes.splicing import FIRST_SAMPLE, HOP, Piece, Splicer, StateRoles
 from binaural_asr.settings.neural import ExcerptSettings, NeuralSettings
-from binaural_asr.systems.excerpts import LivingRoomExcerpts
+from binaural_asr.systems.excerpts import GROUPS_AT_ONCE, Groups, LivingRoomExcerpts
 
 TONES_HZ = np.array([300, 700, 1300, 2200, 3500, 0])
 SILENCE = 5
@@ -58,7 +58,7 @@ def excerpts(splicer, **settings):
 
 
 def test_labels_follow_the_sound_through_splices_speed_and_tempo(splicer):
-    draw = excerpts(splicer, min_snr_db=20, max_snr_db=20, tempo_change=0.3, simulated_share=0)
+    draw = excerpts(splicer, min_snr_db=20, max_snr_db=20, tempo_change=0.3, simulated_share=0, echo_share=0)
     centres_hz = STFT.frequencies_hz[mel_bands(40).argmax(axis=0)]
     agreements = []
     for planes, _, _, states in map(draw, range(30)):
@@ -72,3 +72,26 @@ def test_an_example_depends_on_its_number_alone(splicer):
     examples = [first(number) for number in range(6)]
     assert np.array_equal(second(5).planes, examples[5].planes)
     assert not np.array_equal(examples[4].planes, examples[5].planes)
+
+
+def test_speech_and_noise_keep_their_phase_through_changes_of_tempo(monkeypatch):
+    def tone(samples):
+        return np.tile(np.sin(2 * np.pi * 700 * np.arange(samples) / RATE), (2, 1)).astype("f")
+
+    for name in "NOISE_SPEED_CHANGE", "NOISE_COLOURING_DB":
+        monkeypatch.setattr(f"binaural_asr.systems.excerpts.{name}", 0)
+    roles = StateRoles(np.zeros(1, int), np.zeros(1), np.ones(1))
+    splicer = Splicer(lambda _: tone(10 * RATE), {"a": "a"}, {"a": np.zeros(990, int)}, roles)
+    steady = dict.fromkeys(["min_snr_db", "speed_change", "colouring_db", "simulated_share", "echo_share"], 0)
+    settings = ExcerptSettings(max_snr_db=3, tempo_change=0.3, **steady)
+    draw = LivingRoomExcerpts(settings, splicer, HOP, 40, lambda _, samples: tone(samples))
+    for example in map(draw, range(5)):
+        assert np.ptp(example.planes[:, example.wanted[0].argmax(), 0]) < 0.05
+
+
+def test_each_pair_of_a_group_is_drawn_once_and_the_group_made_once():
+    made = []
+    groups = Groups(lambda rng: made.append(rng.random()) or made[-1], 4, range(1, 4))
+    draws = [groups.draw(number) for number in range(2 * 12 * GROUPS_AT_ONCE)]
+    assert len(set(draws)) == len(draws) == 12 * len(made)
+    assert all(first != second for _, first, second in draws)

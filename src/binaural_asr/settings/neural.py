@@ -52,6 +52,8 @@ class ExcerptSettings(Settings):
     """The standard deviation of random gains on the speech, smooth in time and frequency."""
     simulated_share: Fraction = 0.15
     """With two ears: of the excerpts whose talker is moved, through a simulated head and room."""
+    echo_share: Fraction = 0.7
+    """With two ears: of the other excerpts, whose talker gets weak random echoes."""
     max_azimuth_deg: float = Field(default=45, ge=0, le=90)
     """With two ears: how far such a talker is moved."""
     steering_error_deg: float = Field(default=5, ge=0, le=90)
@@ -93,7 +95,7 @@ class MaskNetworkSettings(Settings):
     """A network that estimates the target's share of each band."""
 
     bands: Bands = 48
-    network: NetworkSettings = NetworkSettings(width=160, steps=3600, batch=16)
+    network: NetworkSettings = NetworkSettings(width=160, steps=4000, batch=16)
     excerpts: ExcerptSettings = ExcerptSettings()
 
 

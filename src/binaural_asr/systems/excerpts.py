@@ -1,6 +1,6 @@
 """Training excerpts for the networks, each a new scene. Sources are filtered and mixed in one long FFT."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import Generic, TypeVar
 
@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from binaural_asr.arrays import RATE, Audio, Complex, Integers, Real, seeded_rng
-from binaural_asr.features.planes import STFT, TINY, ear_planes, frame_spectra, mel_bands, power
+from binaural_asr.features.planes import STFT, TINY, ear_planes, mel_bands, power
 from binaural_asr.frontends.planes import BeamPlanes
 from binaural_asr.models.example import Example
 from binaural_asr.scenes.mixing import at_level
@@ -28,20 +28,28 @@ NOISE_COLOURING_DB = 2
 SIMULATED_ROOMS = 200
 BEAM_NOISE_GAIN = 0.3
 """Roughly what a beam leaves of diffuse noise, for the mask that the network learns on the side."""
-USES = 3
-RECENT = 128
+GROUPS_AT_ONCE = 64
 
-Source = TypeVar("Source")
+Sources = TypeVar("Sources")
 
 
-class Recent(Generic[Source]):
-    """Making a source costs more than mixing it, so each goes into about USES examples that are close in number."""
+class Groups(Generic[Sources]):
+    """Making a source costs more than mixing it, so sources are made in groups and mixed in several pairs.
 
-    def __init__(self, name: str, make: Callable[[np.random.Generator], Source]) -> None:
-        self._source = lru_cache(2 * RECENT)(lambda number: make(seeded_rng(name, number)))
+    A group is cut into frames at the same times. Otherwise the phase between two of its sources would jump from frame
+    to frame, as it never does in a recording, and a network would learn to find them by that.
+    """
 
-    def draw(self, rng: np.random.Generator, example: int) -> Source:
-        return self._source(example // USES + int(rng.integers(RECENT)))
+    def __init__(self, make: Callable[[np.random.Generator], Sources], size: int, offsets: Sequence[int]) -> None:
+        """Source i of `size` is paired with source i + offset."""
+        self._pairs = [(first, (first + offset) % size) for offset in offsets for first in range(size)]
+        self._group = lru_cache(GROUPS_AT_ONCE)(lambda name: make(seeded_rng("sources", *name)))
+
+    def draw(self, example: int) -> tuple[Sources, int, int]:
+        """A group, and two places in it. Examples that are next in number come from different groups."""
+        turn, lane = divmod(example, GROUPS_AT_ONCE)
+        generation, pair = divmod(turn, len(self._pairs))
+        return self._group((generation, lane)), *self._pairs[pair]
 
 
 class Excerpts:
@@ -86,8 +94,7 @@ class Excerpts:
 
     def frames(self, spectrum: Complex, starts: Integers) -> Complex:
         """A long spectrum (channels, bins) to (channels, frames, bins)."""
-        frames = sliding_window_view(fft.irfft(spectrum, self.size), STFT.size, axis=-1)[:, starts]
-        return fft.rfft(np.multiply(frames, STFT.window, order="C"), overwrite_x=True)
+        return _frames_at(fft.irfft(spectrum, self.size), starts)
 
     def noise_gain(self, rng: np.random.Generator) -> float:
         return 10 ** (-rng.uniform(self.settings.min_snr_db, self.settings.max_snr_db) / 20)
@@ -95,6 +102,8 @@ class Excerpts:
 
 class LivingRoomExcerpts(Excerpts):
     """Two-ear speech in two-ear noise. `noise` draws an excerpt of so many samples."""
+
+    SOURCES = 3
 
     def __init__(
         self,
@@ -106,30 +115,45 @@ class LivingRoomExcerpts(Excerpts):
     ) -> None:
         super().__init__(settings, splicer, hop)
         self.bands, self.noise, self._room = bands, noise, cache(self._simulate_room)
-        self._talkers, self._noises = Recent("talker", self._talker), Recent("noise", self._noise)
+        self._groups = Groups(self._sources, self.SOURCES, range(self.SOURCES))
 
     def __call__(self, number: int) -> Example:
         rng = seeded_rng("example", number)
-        speech, wanted, states = self._talkers.draw(rng, number)
-        noise, unwanted = self._noises.draw(rng, number)
+        (talkers, noises), first, second = self._groups.draw(number)
+        (speech, wanted, states), (noise, unwanted) = talkers[first], noises[second]
         gain = self.noise_gain(rng)
         ears = noise[:: rng.choice([-1, 1])] * gain
         ears += speech
         return Example(ear_planes(ears, self.bands), wanted, gain**2 * unwanted, states)
 
-    def _talker(self, rng: np.random.Generator) -> tuple[Complex, Real, Integers]:
-        starts = self.frame_starts(rng)
+    def _sources(
+        self, rng: np.random.Generator
+    ) -> tuple[list[tuple[Complex, Real, Integers]], list[tuple[Complex, Real]]]:
+        starts, places = self.frame_starts(rng), range(self.SOURCES)
+        return [self._talker(rng, starts) for _ in places], [self._noise(rng, starts) for _ in places]
+
+    def _talker(self, rng: np.random.Generator, starts: Integers) -> tuple[Complex, Real, Integers]:
         speech, states = self.speech(rng, self.splicer.draw_sentence(rng), starts)
         if rng.random() < self.settings.simulated_share:
             speech *= self._room(int(rng.integers(SIMULATED_ROOMS)))
+        elif rng.random() < self.settings.echo_share:
+            speech *= self._echoes(rng)
         ears = self.frames(speech, starts) * self.colouring(rng, self.settings.colouring_db)
         return ears, power(ears[0] + ears[1]) @ mel_bands(self.bands), states
 
-    def _noise(self, rng: np.random.Generator) -> tuple[Complex, Real]:
+    def _noise(self, rng: np.random.Generator, starts: Integers) -> tuple[Complex, Real]:
         recording = at_level(self.noise(rng, self.resampled_size(rng, NOISE_SPEED_CHANGE)), 1)
-        ears = self.frames(self.spectrum(recording), self.frame_starts(rng))
+        ears = self.frames(self.spectrum(recording), starts)
         ears *= self.colouring(rng, NOISE_COLOURING_DB * rng.random())
         return ears, power(ears[0] + ears[1]) @ mel_bands(self.bands)
+
+    def _echoes(self, rng: np.random.Generator) -> Complex:
+        """(bins,). Both ears get the same, which changes the room's ripple in the spectrum but no interaural cue."""
+        taps = np.arange(LEAD_IN, dtype=np.float32)
+        echoes = rng.standard_normal(LEAD_IN, np.float32) * np.exp(-taps / (RATE * rng.uniform(0.005, 0.04)))
+        echoes *= 10 ** (rng.uniform(-15, -5) / 20) / np.linalg.norm(echoes)
+        echoes[0] = 1
+        return fft.rfft(echoes, self.size)
 
     def _simulate_room(self, number: int) -> Complex:
         """(2, bins) with a mean power of 1 where speech is loudest. Each ear's recording goes through its own."""
@@ -147,31 +171,37 @@ class LivingRoomExcerpts(Excerpts):
 class MovingExcerpts(Excerpts):
     """Two talkers in diffuse noise. An excerpt is short, so they stand still, and the beams miss them a little."""
 
+    SOURCES = 4
+
     def __init__(
         self, settings: ExcerptSettings, splicer: Splicer, beams: BeamPlanes, room: Responses, noise: Real
     ) -> None:
         super().__init__(settings, splicer, HOP)
-        self.beams, self._talkers = beams, Recent("talker", self._talker)
+        self.beams, self._groups = beams, Groups(self._sources, self.SOURCES, range(1, self.SOURCES))
         frontal = np.abs(room.azimuths_deg) <= 90
         self._azimuths_deg, self._room = room.azimuths_deg[frontal], fft.rfft(room.filters[frontal], self.size)
-        self._noise = frame_spectra([at_level(noise, 1).astype(np.float32)])
-        self._noise_energies = self._energies(self._noise).mean(axis=0)
+        self._noise = at_level(noise, 1).astype(np.float32)
 
     def __call__(self, number: int) -> Example:
         rng = seeded_rng("example", number)
-        target, wanted, target_deg, states = self._talkers.draw(rng, number)
-        masker, unwanted, masker_deg, _ = self._talkers.draw(rng, number)
-        gain, first = self.noise_gain(rng), rng.integers(self._noise.shape[1] - len(states))
-        microphones = self._noise[:, first : first + len(states)] * gain
+        (talkers, noise, noise_energies), first, second = self._groups.draw(number)
+        (target, wanted, target_deg, states), (masker, unwanted, masker_deg, _) = talkers[first], talkers[second]
+        gain = self.noise_gain(rng)
+        microphones = noise * gain
         microphones += target
         microphones += masker
         errors_deg = self.settings.steering_error_deg * rng.random() * rng.laplace(size=2) * (1, 2)
         steered_deg = np.clip(errors_deg + np.array([target_deg, masker_deg]), -90, 90)
-        unwanted = unwanted + (gain * BEAM_NOISE_GAIN) ** 2 * self._noise_energies
+        unwanted = unwanted + (gain * BEAM_NOISE_GAIN) ** 2 * noise_energies
         return Example(self.beams.planes(microphones, steered_deg[:, None]), wanted, unwanted, states)
 
-    def _talker(self, rng: np.random.Generator) -> tuple[Complex, Real, float, Integers]:
-        starts, direction = self.frame_starts(rng), rng.integers(len(self._room))
+    def _sources(self, rng: np.random.Generator) -> tuple[list[tuple[Complex, Real, float, Integers]], Complex, Real]:
+        starts = self.frame_starts(rng)
+        noise = _frames_at(self._noise, rng.integers(self._noise.shape[1] - self.size) + starts)
+        return [self._talker(rng, starts) for _ in range(self.SOURCES)], noise, self._energies(noise).mean(axis=0)
+
+    def _talker(self, rng: np.random.Generator, starts: Integers) -> tuple[Complex, Real, float, Integers]:
+        direction = rng.integers(len(self._room))
         dry, states = self.speech(rng, self.splicer.draw_sentence(rng), starts)
         heard = dry * self._room[direction]
         heard *= np.sqrt(power(dry).mean() / (power(heard[:2]).mean() + TINY))
@@ -180,6 +210,11 @@ class MovingExcerpts(Excerpts):
 
     def _energies(self, spectra: Complex) -> Real:
         return power(spectra[:2]).mean(axis=0) @ mel_bands(self.beams.bands)
+
+
+def _frames_at(audio: Real, starts: Integers) -> Complex:
+    frames = sliding_window_view(audio, STFT.size, axis=-1)[:, starts]
+    return fft.rfft(np.multiply(frames, STFT.window, order="C"), overwrite_x=True)
 
 
 def _triangles(places: Real) -> Real:
