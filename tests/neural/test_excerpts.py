@@ -58,7 +58,7 @@ def excerpts(splicer, **settings):
 
 
 def test_labels_follow_the_sound_through_splices_speed_and_tempo(splicer):
-    draw = excerpts(splicer, min_snr_db=20, max_snr_db=20, tempo_change=0.3, simulated_share=0, echo_share=0)
+    draw = excerpts(splicer, min_snr_db=20, max_snr_db=20, tempo_change=0.3, simulated_share=0)
     centres_hz = STFT.frequencies_hz[mel_bands(40).argmax(axis=0)]
     agreements = []
     for planes, _, _, states in map(draw, range(30)):
@@ -82,7 +82,7 @@ def test_speech_and_noise_keep_their_phase_through_changes_of_tempo(monkeypatch)
         monkeypatch.setattr(f"binaural_asr.systems.excerpts.{name}", 0)
     roles = StateRoles(np.zeros(1, int), np.zeros(1), np.ones(1))
     splicer = Splicer(lambda _: tone(10 * RATE), {"a": "a"}, {"a": np.zeros(990, int)}, roles)
-    steady = dict.fromkeys(["min_snr_db", "speed_change", "colouring_db", "simulated_share", "echo_share"], 0)
+    steady = dict.fromkeys(["min_snr_db", "speed_change", "colouring_db", "simulated_share"], 0)
     settings = ExcerptSettings(max_snr_db=3, tempo_change=0.3, **steady)
     draw = LivingRoomExcerpts(settings, splicer, HOP, 40, lambda _, samples: tone(samples))
     for example in map(draw, range(5)):

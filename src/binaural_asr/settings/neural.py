@@ -23,7 +23,7 @@ class NetworkSettings(Settings):
     dilations: tuple[Annotated[int, Field(ge=1, le=32)], ...] = Field(default=(1, 2, 4, 2), max_length=24)
     """One residual layer for each; it looks this many pairs of frames back and ahead."""
     dropout: float = Field(default=0, ge=0, lt=1)
-    steps: int = Field(default=4000, ge=1, le=10_000_000)
+    steps: int = Field(default=2600, ge=1, le=10_000_000)
     batch: int = Field(default=32, ge=1, le=1024)
     """Excerpts in each step."""
     learning_rate: float = Field(default=0.016, gt=0, le=1)
@@ -52,8 +52,6 @@ class ExcerptSettings(Settings):
     """The standard deviation of random gains on the speech, smooth in time and frequency."""
     simulated_share: Fraction = 0.15
     """With two ears: of the excerpts whose talker is moved, through a simulated head and room."""
-    echo_share: Fraction = 0.7
-    """With two ears: of the other excerpts, whose talker gets weak random echoes."""
     max_azimuth_deg: float = Field(default=45, ge=0, le=90)
     """With two ears: how far such a talker is moved."""
     steering_error_deg: float = Field(default=5, ge=0, le=90)

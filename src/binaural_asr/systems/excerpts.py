@@ -136,8 +136,6 @@ class LivingRoomExcerpts(Excerpts):
         speech, states = self.speech(rng, self.splicer.draw_sentence(rng), starts)
         if rng.random() < self.settings.simulated_share:
             speech *= self._room(int(rng.integers(SIMULATED_ROOMS)))
-        elif rng.random() < self.settings.echo_share:
-            speech *= self._echoes(rng)
         ears = self.frames(speech, starts) * self.colouring(rng, self.settings.colouring_db)
         return ears, power(ears[0] + ears[1]) @ mel_bands(self.bands), states
 
@@ -146,14 +144,6 @@ class LivingRoomExcerpts(Excerpts):
         ears = self.frames(self.spectrum(recording), starts)
         ears *= self.colouring(rng, NOISE_COLOURING_DB * rng.random())
         return ears, power(ears[0] + ears[1]) @ mel_bands(self.bands)
-
-    def _echoes(self, rng: np.random.Generator) -> Complex:
-        """(bins,). Both ears get the same, which changes the room's ripple in the spectrum but no interaural cue."""
-        taps = np.arange(LEAD_IN, dtype=np.float32)
-        echoes = rng.standard_normal(LEAD_IN, np.float32) * np.exp(-taps / (RATE * rng.uniform(0.005, 0.04)))
-        echoes *= 10 ** (rng.uniform(-15, -5) / 20) / np.linalg.norm(echoes)
-        echoes[0] = 1
-        return fft.rfft(echoes, self.size)
 
     def _simulate_room(self, number: int) -> Complex:
         """(2, bins) with a mean power of 1 where speech is loudest. Each ear's recording goes through its own."""
