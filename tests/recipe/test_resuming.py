@@ -2,6 +2,7 @@
 
 import os
 import resource
+import shlex
 import shutil
 import signal
 import subprocess
@@ -146,6 +147,10 @@ def test_failed_jobs_lying_launchers_and_changed_code(root, tmp_path, tiny):
 def test_slurm_gives_the_same_table(root, tmp_path, tiny):
     copy = copy_of_recipe(root, tmp_path / "recipe")
     use_launcher(copy, "slurm.py")
+    # Slurm's jobs get only PATH from here, and other BLAS kernels would round differently.
+    with (copy / "path.sh").open("a") as script:
+        for name in filter(lambda name: name.startswith("OPENBLAS_"), os.environ):
+            script.write(f"export {name}={shlex.quote(os.environ[name])}\n")
     recipe = Recipe(copy, tmp_path / "work", TINY)
     recipe.run("--nj", 3)
     assert "Finished at" in (recipe.exp / "log/stage5.1.3.log").read_text()
