@@ -45,6 +45,15 @@ models:
     lda_dimensions: 37
   neural:
     kind: neural
+    network: {steps: 3400, batch: 28, dilations: [1, 2, 4, 8, 2], weight_decay: 0.15}
+    excerpts:
+      frames: 72
+      min_snr_db: -10
+      max_snr_db: 15
+      keyword_share: 0.9
+      joins_between_words: 0.8
+      alignment_lead: 4
+      dry_share: 0.6
 
 reference: baseline
 systems:

@@ -150,3 +150,16 @@ def test_input_files_are_the_audio_that_is_used(chime, noise, record):
 def test_imports_stay_light(module, heavy):
     check = f"import sys, binaural_asr.corpora.{module}; sys.exit({heavy!r} in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+def test_clean_training_speech_becomes_the_dry_set(prepare, chime, noise, record):
+    clean = record(chime / "train/clean/id12/bgaa9a.wav", channels=1)
+    dry = open_set(prepare("train", Chime2(), corpus=chime, noise=noise) / "dry")
+    assert dry.tables["wav.scp"] == {"s12-bgaa9a": str(clean)}
+    assert dry.tables["text"] == {"s12-bgaa9a": "bin green at a nine again"}
+    assert clean in input_files(Chime2(), Sources(corpus=chime, noise=noise), "train")
+
+
+def test_an_empty_folder_of_clean_speech_is_passed_over(prepare, chime, noise):
+    (chime / "train/clean/id1").mkdir(parents=True)
+    assert not (prepare("train", Chime2(), corpus=chime, noise=noise) / "dry").exists()

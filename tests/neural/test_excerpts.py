@@ -1,11 +1,14 @@
+import gzip
+
 import numpy as np
 import pytest
 
 from binaural_asr.arrays import RATE, seeded_rng
 from binaural_asr.features.planes import STFT, mel_bands
 from binaural_asr.grammar import Grammar
+from binaural_asr.io.datadir import write_data_dir
 from binaural_asr.models.topology import Topology
-from binaural_asr.recipe.excerpt_sources import state_roles
+from binaural_asr.recipe.excerpt_sources import aligned_splicer, state_roles
 from binaural_asr.scenes.splicing import FIRST_SAMPLE, HOP, Piece, Splicer, StateRoles
 from binaural_asr.settings.neural import ExcerptSettings, NeuralSettings
 from binaural_asr.systems.excerpts import GROUPS_AT_ONCE, Groups, LivingRoomExcerpts
@@ -50,11 +53,11 @@ def test_a_join_within_one_recording_is_seamless(splicer):
     np.testing.assert_allclose(joined, say("a1")[:, FIRST_SAMPLE + 3000 :][:, :9000], atol=1e-6)
 
 
-def excerpts(splicer, **settings):
+def excerpts(splicer, dry=None, **settings):
     def noise(rng, samples):
         return rng.standard_normal((2, samples), np.float32)
 
-    return LivingRoomExcerpts(ExcerptSettings(**settings), splicer, HOP, 40, noise)
+    return LivingRoomExcerpts(ExcerptSettings(**settings), splicer, HOP, 40, noise, dry)
 
 
 def test_labels_follow_the_sound_through_splices_speed_and_tempo(splicer):
@@ -95,3 +98,35 @@ def test_each_pair_of_a_group_is_drawn_once_and_the_group_made_once():
     draws = [groups.draw(number) for number in range(2 * 12 * GROUPS_AT_ONCE)]
     assert len(set(draws)) == len(draws) == 12 * len(made)
     assert all(first != second for _, first, second in draws)
+
+
+@pytest.mark.parametrize("share", [0, 0.5, 1])
+def test_dry_speech_takes_its_share_of_the_excerpts(splicer, share):
+    def say_mono(sentence):
+        return say(sentence)[:1]
+
+    silent = {name: np.full_like(states, SILENCE) for name, states in ALIGNMENTS.items()}
+    draw = excerpts(splicer, Splicer(say_mono, splicer.talkers, silent, splicer.roles), dry_share=share)
+    assert np.mean([(draw(number).states == SILENCE).all() for number in range(128)]) == pytest.approx(share, abs=0.15)
+
+
+def test_dry_speech_takes_the_colour_of_the_two_ear_speech(splicer):
+    white = seeded_rng("white").standard_normal((1, RATE + 2 * FIRST_SAMPLE), np.float32)
+    bright = np.diff(white, prepend=0).astype("f").repeat(2, axis=0)
+    heard, dry = (Splicer(lambda _, x=x: x, splicer.talkers, ALIGNMENTS, splicer.roles) for x in (bright, white))
+
+    def tilt_db(draw):
+        wanted = np.mean([draw(number).wanted.mean(axis=0) for number in range(40)], axis=0)
+        return 10 * np.log10(wanted[28:34].sum() / wanted[2:8].sum())
+
+    expected_db = tilt_db(excerpts(heard, simulated_share=0))
+    assert tilt_db(excerpts(heard, dry, dry_share=1, simulated_share=0)) == pytest.approx(expected_db, abs=4)
+    assert tilt_db(excerpts(dry, dry, dry_share=1, simulated_share=0)) < expected_db - 12
+
+
+def test_alignments_lead_and_leave_out_the_held_out_talker(tmp_path):
+    topology = Topology(Grammar(slots=[{"name": "only", "words": {"a": 1}, "keyword": True}]), NeuralSettings())
+    write_data_dir(tmp_path, {"utt2spk": {"a-1": "a", "b-1": "b"}})
+    (tmp_path / "ali.1.gz").write_bytes(gzip.compress(b"a-1 1 1 2 3 4 6\nb-1 2 4\n"))
+    splicer = aligned_splicer(tmp_path, tmp_path, ["b"], topology, ExcerptSettings(alignment_lead=2))
+    assert {name: states.tolist() for name, states in splicer.alignments.items()} == {"a-1": [0, 1, 1, 2, 2, 2]}

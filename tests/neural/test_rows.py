@@ -66,6 +66,22 @@ def test_another_post_filter_keeps_the_mask_network(plan):
     assert key("exponent: 1", "features") != key("", "features")
 
 
+def test_decoding_settings_keep_the_networks(plan):
+    def key(change, module):
+        tasks = plan(f"extends: demo\nmodels: {{neural: {{{change}}}}}", "neural").tasks
+        return next(task.key for task in tasks if task.step.module == module)
+
+    decoding = "lattice_beam: 1, posterior_scale: 1, prior_scale: 1"
+    assert key(decoding, "network") == key("", "network") != key("networks: 3", "network")
+    assert key(decoding, "decode") != key("", "decode")
+
+
+@pytest.mark.parametrize(("share", "expected"), [(0.5, {"reverberated", "dry"}), (0, {"reverberated"})])
+def test_dry_speech_is_aligned_on_its_own_and_only_if_used(plan, share, expected):
+    tasks = plan(f"extends: demo\nmodels: {{neural: {{excerpts: {{dry_share: {share}}}}}}}", "neural").tasks
+    assert {task.step.data.name for task in tasks if task.step.module == "align"} == expected
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [("features: mfcc", "go together"), ("front_end: bp", "unprocessed or mvdr"), ("train: isolated", "train: mixed")],

@@ -1,6 +1,7 @@
 """The CHiME-1 and CHiME-2 Track 1 corpora, as distributed. Their files are referred to, never copied.
 
 train/{reverberated,isolated}/id<N>/<code>.wav    CHiME-1 has no `isolated`
+train/clean/id<N>/<code>.wav                      optional
 {devel,test}/isolated/<snr>/s<N>_<code>.wav       <snr> is m6dB ... 9dB
 """
 
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from binaural_asr.corpora.directories import Description, Row, Rows, audio_row, snr_id, snr_value, write_rows
 from binaural_asr.corpora.grid import grid_sentence, talker_of
-from binaural_asr.corpora.layouts import CHIME_SPEECH, Part, chime_root, given
+from binaural_asr.corpora.layouts import CHIME_DRY, CHIME_SPEECH, Part, chime_root, given, has_dry_speech
 from binaural_asr.corpora.mixtures import write_training_sets
 from binaural_asr.corpora.noise import training_noise
 from binaural_asr.corpora.sentences import Sentence
@@ -45,6 +46,8 @@ def _prepare_train(
     isolated = _training_rows(root / "train/isolated", grammar) if settings.kind == "chime2" else {}
     noise = training_noise(sources.noise, [root / speech for speech in CHIME_SPEECH])
     write_training_sets(out, settings, reverberated, isolated, noise)
+    if noise and has_dry_speech(root):
+        write_rows(out / "dry", _training_rows(root / CHIME_DRY, grammar, channels=None))
 
     counts = [Counter(row["utt2spk"] for row in rows.values()) for rows in (reverberated, isolated) if rows]
     full = all(list(count.values()) == [TRAIN_SENTENCES] * TALKERS for count in counts)
@@ -54,8 +57,8 @@ def _prepare_train(
     return full, notes
 
 
-def _training_rows(folder: Path, grammar: Grammar) -> Rows:
-    return {name: _row(sentence) for name, sentence in _sentences(folder, grammar).items()}
+def _training_rows(folder: Path, grammar: Grammar, channels: int | None = 2) -> Rows:
+    return {name: _row(sentence, channels) for name, sentence in _sentences(folder, grammar).items()}
 
 
 def _prepare_evaluation(
@@ -121,5 +124,5 @@ def _index(paths: Iterable[Path], folder: Path, grammar: Grammar) -> dict[str, S
     return sentences
 
 
-def _row(sentence: Sentence) -> Row:
-    return audio_row(str(sentence.audio), 2) | {"text": sentence.text, "utt2spk": sentence.speaker}
+def _row(sentence: Sentence, channels: int | None = 2) -> Row:
+    return audio_row(str(sentence.audio), channels) | {"text": sentence.text, "utt2spk": sentence.speaker}

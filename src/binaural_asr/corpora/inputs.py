@@ -5,7 +5,15 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from binaural_asr.corpora.layouts import CHIME_SPEECH, PARTS, REVERBERATED_DATA_DIR, Part, chime_root, is_data_dir
+from binaural_asr.corpora.layouts import (
+    CHIME_DRY,
+    CHIME_SPEECH,
+    PARTS,
+    REVERBERATED_DATA_DIR,
+    Part,
+    chime_root,
+    is_data_dir,
+)
 from binaural_asr.io.datadir import read_table, table_names
 from binaural_asr.settings.corpora import CorpusSettings, Sources
 
@@ -28,7 +36,7 @@ def input_files(settings: CorpusSettings, sources: Sources, part: Part | None = 
 def _corpus_files(settings: CorpusSettings, corpus: Path, parts: Sequence[Part]) -> Iterator[Path]:
     if settings.kind in ("chime1", "chime2"):
         root = chime_root(corpus)
-        for speech in CHIME_SPEECH:
+        for speech in *CHIME_SPEECH, CHIME_DRY:
             yield from _files_under(root / speech) if speech.partition("/")[0] in parts else []
         return
     data_dirs = list(filter(is_data_dir, [corpus / name for name in (".", *PARTS, REVERBERATED_DATA_DIR)]))

@@ -10,6 +10,7 @@ PARTS: tuple[Part, ...] = ("train", "devel", "test")
 
 CHIME_ROOTS = (".", "aasp-chime-grid", "data/chime2-grid", "chime2-grid", "PCCdata16kHz")
 CHIME_SPEECH = tuple(f"{part}/{kind}" for part in PARTS for kind in ("reverberated", "isolated"))
+CHIME_DRY = "train/clean"
 REVERBERATED_DATA_DIR = "train_reverberated"
 
 
@@ -22,6 +23,11 @@ def chime_root(corpus: Path) -> Path:
         f"{corpus}: not a CHiME folder; expected train/reverberated/id1/bgaa9a.wav, "
         "devel/isolated/m6dB/s1_bgaa9a.wav and the like"
     )
+
+
+def has_dry_speech(corpus: Path) -> bool:
+    """Of a CHiME folder."""
+    return any((chime_root(corpus) / CHIME_DRY).rglob("*.*"))
 
 
 def is_data_dir(folder: Path) -> bool:

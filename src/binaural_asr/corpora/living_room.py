@@ -56,7 +56,8 @@ def write_part(
     folder = out / ("reverberated/audio" if part == "train" else "audio/reference")
     reverberated: Rows = {}
     noisy: Rows = {}
-    for sentence, heard in _reverberate(settings, speech, responses):
+    dry: Rows = {}
+    for sentence, said, heard in _reverberate(settings, speech, responses):
         path = folder / f"{sentence.name}.wav"
         row = {"text": sentence.text, "utt2spk": sentence.speaker, "utt2dur": duration(heard.shape[1])}
         reverberated[sentence.name] = row | {"wav.scp": str(path)}
@@ -64,6 +65,10 @@ def write_part(
         # One gain for all, so that the reference is exactly the speech in each mixture.
         gain = 1 / max(1.0, *(float(np.abs(audio).max()) / 0.999 for audio in (heard, *mixtures.values())))
         write_audio(path, gain * heard)
+        if part == "train":
+            dry_path = out / f"dry/audio/{sentence.name}.wav"
+            write_audio(dry_path, at_level(said[None], LEVEL))
+            dry[sentence.name] = row | {"wav.scp": str(dry_path), "utt2dur": duration(len(said))}
         for snr_db, mixture in mixtures.items():
             name = snr_id(sentence.name, snr_db)
             write_audio(out / f"audio/{name}.wav", gain * mixture)
@@ -75,17 +80,18 @@ def write_part(
             }
     if part == "train":
         write_training_sets(out, settings, reverberated, {}, noise)
+        write_rows(out / "dry", dry)
     else:
         write_rows(out, noisy)
 
 
 def _reverberate(
     settings: SimulatedLivingRoom, speech: Iterable[tuple[Sentence, Real]], responses: Responses
-) -> Iterator[tuple[Sentence, Real]]:
+) -> Iterator[tuple[Sentence, Real, Real]]:
     renderer = Renderer(responses, settings.azimuth_deg - SEAT_DEG, settings.azimuth_deg + SEAT_DEG)
     for sentence, dry in speech:
         shift_deg = draw_seated_shift(seeded_rng("seat", settings.seed, sentence.name), frame_times_s(len(dry)))
-        yield sentence, at_level(renderer.render(dry, settings.azimuth_deg + shift_deg), LEVEL)
+        yield sentence, dry, at_level(renderer.render(dry, settings.azimuth_deg + shift_deg), LEVEL)
 
 
 def _mix(settings: SimulatedLivingRoom, name: str, speech: Real, noise: NoiseRecordings) -> dict[float, Real]:

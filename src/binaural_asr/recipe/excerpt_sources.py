@@ -1,6 +1,7 @@
 """From a training set's folders to a network's examples. Audio is read as it is needed, and little of it is kept."""
 
-from collections.abc import Mapping
+import gzip
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import numpy as np
 from binaural_asr.arrays import Audio, Integers
 from binaural_asr.corpora.mixtures import NoiseRecordings
 from binaural_asr.io.audio import read_audio, read_excerpt
-from binaural_asr.io.datadir import Tables, read_table
+from binaural_asr.io.datadir import Tables, read_data_dir, read_table
 from binaural_asr.models.topology import Topology
 from binaural_asr.scenes.mixing import at_level
 from binaural_asr.scenes.splicing import Splicer, StateRoles
@@ -46,6 +47,20 @@ def make_splicer(speech: Tables, alignments: Mapping[str, Integers], roles: Stat
         return at_level(read_audio(speech["wav.scp"][sentence]), 1).astype(np.float32, copy=False)
 
     return Splicer(load, speech["utt2spk"], alignments, roles)
+
+
+def aligned_splicer(
+    data: Path, alignment_folder: Path, held_out: Collection[str], topology: Topology, settings: ExcerptSettings
+) -> Splicer:
+    speech, lead = read_data_dir(data), settings.alignment_lead
+    # Transition ids start at 1, and each state has two.
+    alignments = {
+        sentence: (np.pad(np.array(transitions, np.int32), (0, lead), "edge")[lead:] - 1) // 2
+        for path in alignment_folder.glob("ali.*.gz")
+        for sentence, *transitions in map(str.split, gzip.decompress(path.read_bytes()).decode().splitlines())
+        if speech["utt2spk"][sentence] not in held_out
+    }
+    return make_splicer(speech, alignments, state_roles(topology, settings))
 
 
 class Noise:

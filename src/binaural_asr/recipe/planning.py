@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TypeVar
 
 from binaural_asr.corpora.inputs import input_files
-from binaural_asr.corpora.layouts import PARTS
+from binaural_asr.corpora.layouts import PARTS, given, has_dry_speech
 from binaural_asr.errors import UserError
 from binaural_asr.io.config import read_grammar
 from binaural_asr.io.text import read_csv
@@ -12,11 +13,11 @@ from binaural_asr.recipe import steps
 from binaural_asr.recipe.fingerprints import code_digest, digest, files_digest, versions
 from binaural_asr.recipe.stages.plugin import plugin_digest
 from binaural_asr.recipe.steps import Step, Task
-from binaural_asr.settings.corpora import check_sources
+from binaural_asr.settings.corpora import Chime1, Chime2, check_sources
 from binaural_asr.settings.experiment import ORACLE, Experiment, Fusion, Recogniser
 from binaural_asr.settings.features import MfccSettings
 from binaural_asr.settings.front_ends import BinauralMaskSettings, UncertaintySettings, UnprocessedSettings
-from binaural_asr.settings.models import KaldiGmmSettings
+from binaural_asr.settings.models import HmmSettings, KaldiGmmSettings
 from binaural_asr.settings.neural import LearnedMvdrSettings, MaskNetworkSettings, NeuralSettings, PlaneSettings
 from binaural_asr.settings.plugins import CommandSettings, FunctionSettings
 from binaural_asr.settings.systems import SystemSettings
@@ -26,6 +27,8 @@ SETS = "devel", "test"
 UNSTORED_SET = "mixed"
 """Its enhanced audio would be 60 hours for the whole challenge, so it goes straight to features."""
 RESERVED_NAMES = "front_ends", "listeners", "listening_test", "log", "models", "results", "tracks", "plan.json"
+
+Model = TypeVar("Model", bound=HmmSettings)
 
 
 def make_task(stage: int, step: Step, output: Path, needs: Iterable[Task] = (), outside: object = None) -> Task:
@@ -153,9 +156,7 @@ class Planner:
             return [self.network(row, model)]
         data, lang = self.features(row, row.train), self.lang(row.model)
         folder = self.exp / "models" / "_".join([row.model, data.output.parent.name, row.train])
-        # Decoding settings change no model, so they retrain none.
-        model = type(model).model_validate(model.model_dump(exclude={"lattice_beam", "posterior_scale"}))
-        step = steps.Train(data=data.output, lang=lang.output, grammar=self.grammar, model=model)
+        step = steps.Train(data=data.output, lang=lang.output, grammar=self.grammar, model=_as_trained(model))
         general = self.add(5, step, folder / "general", data, lang)
         if model.talkers != "known":
             return [general]
@@ -175,41 +176,54 @@ class Planner:
                 "or 'train: scenes' with an mvdr one"
             )
         speech, noise = ("dry", "scenes") if steering else ("reverberated", "noise")
-        alignments = self.alignments(row.model, speech)
+        with_dry = not steering and model.excerpts.dry_share and self.has_dry_speech()
+        alignments = self.alignments(row.model, [speech, "dry"] if with_dry else [speech])
         step = steps.TrainNetwork.model_validate(
             {
                 "speech": self.data_set(speech)[1],
-                "alignments": alignments.output,
+                "alignments": alignments[0].output,
+                "dry": (self.data_set("dry")[1], alignments[1].output) if with_dry else None,
                 "noise": self.data_set(noise)[1],
                 "lang": lang.output,
                 "grammar": self.grammar,
                 "features": settings.features,
-                "model": model,
+                "model": _as_trained(model),
                 "beams": settings.front_end if steering else None,
                 "steering": _output(steering),
             }
         )
         output = self.exp / "models" / "_".join([row.model, row.front_end, row.features, row.train])
-        return self.add(5, step, output, self.part("train"), lang, alignments, steering)
+        return self.add(5, step, output, self.part("train"), lang, *alignments, steering)
 
-    def alignments(self, model: str, set_name: str) -> Task:
-        """Of noise-free speech, by a small Kaldi GMM of all talkers that has this model's states."""
-        (source, data), folder = self.data_set(set_name), self.exp / "models" / f"{model}_aligner"
-        grammar = self.grammar.model_copy(update={"sentences": 1}) if set_name == "dry" else self.grammar
+    def has_dry_speech(self) -> bool:
+        corpus, sources = self.experiment.corpus, self.experiment.sources
+        if isinstance(corpus, Chime1 | Chime2):
+            return has_dry_speech(given(sources.corpus))
+        return "dry" in corpus.training_sets(sources)
+
+    def alignments(self, model: str, set_names: list[str]) -> list[Task]:
+        """Of noise-free sets, by a small Kaldi GMM that has this model's states and is trained on the first."""
+        folder, is_dry = self.exp / "models" / f"{model}_aligner", set_names[0] == "dry"
+        grammar = self.grammar.model_copy(update={"sentences": 1}) if is_dry else self.grammar
         shape = self.experiment.models[model].model_dump(include={"states_per_phoneme", "silence_states"})
         gmm = KaldiGmmSettings(talkers="pooled", gaussians=2, variance_floor=0.1, **shape)
         settings = SystemSettings(front_end=UnprocessedSettings(), features=MfccSettings(), model=gmm)
         lang = self.add(1, steps.MakeLang(grammar=grammar, **shape), folder / "lang")
-        extract = steps.MakeFeatures(data=data, front_end=settings.front_end, features=settings.features)
-        features = self.add(4, extract, self.data / "features/aligner" / set_name, source)
-        train = steps.Train(data=features.output, lang=lang.output, grammar=grammar, model=gmm)
-        general = self.add(5, train, folder / "general", features, lang)
-        channels, folders = 1 if set_name == "dry" else 2, (general.output,)
+        features = []
+        for name in set_names:
+            source, data = self.data_set(name)
+            extract = steps.MakeFeatures(data=data, front_end=settings.front_end, features=settings.features)
+            features.append(self.add(4, extract, self.data / "features/aligner" / name, source))
+        train = steps.Train(data=features[0].output, lang=lang.output, grammar=grammar, model=gmm)
+        general = self.add(5, train, folder / "general", features[0], lang)
         assemble = steps.Assemble(
-            settings=settings, grammar=grammar, channels=channels, lang=lang.output, folders=folders
+            settings=settings, grammar=grammar, channels=1 if is_dry else 2, lang=lang.output, folders=(general.output,)
         )
         system = self.add(5, assemble, folder / "model", lang, general)
-        return self.add(5, steps.Align(system=system.output, data=features.output), folder / "ali", system, features)
+        return [
+            self.add(5, steps.Align(system=system.output, data=task.output), folder / f"ali_{name}", system, task)
+            for name, task in zip(set_names, features, strict=True)
+        ]
 
     def system(self, name: str, row: Recogniser) -> Task:
         self.require_training_set(row.train, name)
@@ -248,6 +262,11 @@ class Planner:
             task = self.add(6, steps.Decode(system=system.output, data=data.output), output, system, data)
             decoded[set_name] = task, output
         return decoded
+
+
+def _as_trained(model: Model) -> Model:
+    """Decoding settings change no model, so they retrain none."""
+    return model.model_validate(model.model_dump(exclude={"lattice_beam", "posterior_scale", "prior_scale"}))
 
 
 def _output(task: Task | None) -> Path | None:

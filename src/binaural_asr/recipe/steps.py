@@ -106,6 +106,8 @@ class TrainNetwork(Settings):
     speech: Path
     """Noise-free sentences: at the two ears, or dry."""
     alignments: Path
+    dry: tuple[Path, Path] | None = None
+    """Beside two-ear speech: dry sentences, and their alignments."""
     noise: Path
     """The noise's data directory, or that of the training scenes, with their room and noise."""
     lang: Path

@@ -117,6 +117,9 @@ class SimulatedLivingRoom(LivingRoom):
     evaluation_noise_minutes: Minutes = 10
     """The same for devel, and for test."""
 
+    def training_sets(self, sources: Sources) -> frozenset[str]:
+        return super().training_sets(sources) | {"dry"}
+
 
 class Grid(SimulatedLivingRoom):
     """Public recordings of speech, rooms and noise."""

@@ -44,12 +44,16 @@ class ExcerptSettings(Settings):
     """The probability, as a word begins, of going on with any word of its slot from another sentence."""
     joins_in_words: Fraction = 0.02
     """The probability, as any other state begins, of going on from that state in another sentence."""
+    alignment_lead: int = Field(default=0, ge=0, le=20)
+    """Frames by which labels and joins are made earlier, since the aligner starts words late."""
     speed_change: float = Field(default=0.03, ge=0, le=0.3)
     """The most that speech is resampled by, which moves its pitch and formants."""
     tempo_change: float = Field(default=0.15, ge=0, le=0.5)
     """The most that its frames are moved together or apart; it varies within an excerpt."""
     colouring_db: float = Field(default=2, ge=0, le=20)
     """The standard deviation of random gains on the speech, smooth in time and frequency."""
+    dry_share: Fraction = 0
+    """For a two-ear recogniser: of the excerpts that are dry speech in a simulated room, if the corpus has any."""
     simulated_share: Fraction = 0.15
     """With two ears: of the excerpts whose talker is moved, through a simulated head and room."""
     max_azimuth_deg: float = Field(default=45, ge=0, le=90)

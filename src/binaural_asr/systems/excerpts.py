@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from binaural_asr.arrays import RATE, Audio, Complex, Integers, Real, seeded_rng
-from binaural_asr.features.planes import STFT, TINY, ear_planes, mel_bands, power
+from binaural_asr.features.planes import STFT, TINY, ear_planes, frame_spectra, mel_bands, power
 from binaural_asr.frontends.planes import BeamPlanes
 from binaural_asr.models.example import Example
 from binaural_asr.scenes.mixing import at_level
@@ -26,6 +26,9 @@ NEPERS_PER_DB = 0.115
 NOISE_SPEED_CHANGE = 0.2
 NOISE_COLOURING_DB = 2
 SIMULATED_ROOMS = 200
+AHEAD_DEG = 10
+"""How far aside a simulated talker who is not moved may sit."""
+SPECTRUM_SENTENCES = 300
 BEAM_NOISE_GAIN = 0.3
 """Roughly what a beam leaves of diffuse noise, for the mask that the network learns on the side."""
 GROUPS_AT_ONCE = 64
@@ -70,9 +73,9 @@ class Excerpts:
         knots = rng.standard_normal((self._over_time.shape[1], self._over_bins.shape[1]), np.float32)
         return np.exp(self._over_time @ (knots * NEPERS_PER_DB * spread_db) @ self._over_bins.T)
 
-    def speech(self, rng: np.random.Generator, sentence: str, starts: Integers) -> tuple[Complex, Integers]:
+    def speech(self, rng: np.random.Generator, splicer: Splicer, starts: Integers) -> tuple[Complex, Integers]:
         """The long spectrum (channels, bins) of a talker at level 1, and the state at each frame."""
-        settings, splicer = self.settings, self.splicer
+        settings, sentence = self.settings, splicer.draw_sentence(rng)
         samples = self.resampled_size(rng, settings.speed_change)
         middles = (starts + STFT.size // 2) * samples // self.size
         pieces = splicer.walk(rng, sentence)
@@ -101,7 +104,7 @@ class Excerpts:
 
 
 class LivingRoomExcerpts(Excerpts):
-    """Two-ear speech in two-ear noise. `noise` draws an excerpt of so many samples."""
+    """Two-ear speech in two-ear noise. `noise` draws an excerpt of so many samples, and `dry` is more speech."""
 
     SOURCES = 3
 
@@ -112,10 +115,16 @@ class LivingRoomExcerpts(Excerpts):
         hop: int,
         bands: int,
         noise: Callable[[np.random.Generator, int], Audio],
+        dry: Splicer | None = None,
     ) -> None:
         super().__init__(settings, splicer, hop)
         self.bands, self.noise, self._room = bands, noise, cache(self._simulate_room)
         self._groups = Groups(self._sources, self.SOURCES, range(self.SOURCES))
+        self.dry = dry
+        if dry:
+            # A sphere has no outer ear, and a box no loudspeaker; their colour is taken from the two-ear speech.
+            gains = np.sqrt(_long_term_spectrum(splicer) / _long_term_spectrum(dry))
+            self._timbre = np.interp(fft.rfftfreq(self.size, 1 / RATE), STFT.frequencies_hz, gains).astype(np.float32)
 
     def __call__(self, number: int) -> Example:
         rng = seeded_rng("example", number)
@@ -133,9 +142,13 @@ class LivingRoomExcerpts(Excerpts):
         return [self._talker(rng, starts) for _ in places], [self._noise(rng, starts) for _ in places]
 
     def _talker(self, rng: np.random.Generator, starts: Integers) -> tuple[Complex, Real, Integers]:
-        speech, states = self.speech(rng, self.splicer.draw_sentence(rng), starts)
-        if rng.random() < self.settings.simulated_share:
-            speech *= self._room(int(rng.integers(SIMULATED_ROOMS)))
+        dry = self.dry if self.dry and rng.random() < self.settings.dry_share else None
+        speech, states = self.speech(rng, dry or self.splicer, starts)
+        if dry:
+            speech = speech[:1] * self._timbre
+        if (is_moved := rng.random() < self.settings.simulated_share) or dry:
+            reach_deg = self.settings.max_azimuth_deg if is_moved else AHEAD_DEG
+            speech = speech * self._room(int(rng.integers(SIMULATED_ROOMS)), reach_deg)
         ears = self.frames(speech, starts) * self.colouring(rng, self.settings.colouring_db)
         return ears, power(ears[0] + ears[1]) @ mel_bands(self.bands), states
 
@@ -145,14 +158,14 @@ class LivingRoomExcerpts(Excerpts):
         ears *= self.colouring(rng, NOISE_COLOURING_DB * rng.random())
         return ears, power(ears[0] + ears[1]) @ mel_bands(self.bands)
 
-    def _simulate_room(self, number: int) -> Complex:
+    def _simulate_room(self, number: int, reach_deg: float) -> Complex:
         """(2, bins) with a mean power of 1 where speech is loudest. Each ear's recording goes through its own."""
         rng = seeded_rng("simulated room", number)
         head = Head(radius_m=rng.uniform(0.075, 0.1), shadow_gain=rng.uniform(0.05, 0.3))
         size_m = rng.uniform([4.5, 4.5, 2.4], [9, 7, 3.5])
         head_m = size_m[0] / 2 + rng.uniform(-0.5, 0.5), size_m[1] / 2 + rng.uniform(-0.5, 0.5), 1.2
         room = Room(tuple(size_m), head_m, rng.uniform(0.2, 1.5), rng.uniform(0.1, 0.6))
-        azimuth_deg = self.settings.max_azimuth_deg * rng.triangular(-1, 0, 1, 1)
+        azimuth_deg = reach_deg * rng.triangular(-1, 0, 1, 1)
         filters = room_responses(rng, head, room, azimuth_deg).filters[0]
         response = fft.rfft(filters[:, LEAD_IN_TAPS // 2 :], self.size)
         return response / np.sqrt(power(response[:, : self.size // 8]).mean())
@@ -192,7 +205,7 @@ class MovingExcerpts(Excerpts):
 
     def _talker(self, rng: np.random.Generator, starts: Integers) -> tuple[Complex, Real, float, Integers]:
         direction = rng.integers(len(self._room))
-        dry, states = self.speech(rng, self.splicer.draw_sentence(rng), starts)
+        dry, states = self.speech(rng, self.splicer, starts)
         heard = dry * self._room[direction]
         heard *= np.sqrt(power(dry).mean() / (power(heard[:2]).mean() + TINY))
         spectra = self.frames(heard, starts) * self.colouring(rng, self.settings.colouring_db)
@@ -200,6 +213,11 @@ class MovingExcerpts(Excerpts):
 
     def _energies(self, spectra: Complex) -> Real:
         return power(spectra[:2]).mean(axis=0) @ mel_bands(self.beams.bands)
+
+
+def _long_term_spectrum(splicer: Splicer) -> Real:
+    sentences = splicer.sentences[:: -(-len(splicer.sentences) // SPECTRUM_SENTENCES)]
+    return np.mean([power(frame_spectra([splicer.load(name)])).mean(axis=(0, 1)) for name in sentences], axis=0) + TINY
 
 
 def _frames_at(audio: Real, starts: Integers) -> Complex:

@@ -1,9 +1,8 @@
 """Stage 5: neural acoustic models. A part is one whole network of everyone's model, or of a fold's."""
 
-import gzip
 from pathlib import Path
 
-from binaural_asr.io.datadir import read_data_dir, write_table
+from binaural_asr.io.datadir import write_table
 from binaural_asr.recipe.stages.train import finish, held_out_talkers
 from binaural_asr.recipe.steps import TrainNetwork
 
@@ -17,37 +16,29 @@ def items(step: TrainNetwork) -> list[tuple[int, list[str], int]]:
 
 
 def work(step: TrainNetwork, item: tuple[int, list[str], int], number: int, out: Path) -> None:
-    import numpy as np
-
     from binaural_asr.corpora.training_scenes import Acoustics
     from binaural_asr.features.mfcc import HOP
     from binaural_asr.frontends.planes import BeamPlanes
     from binaural_asr.kaldi.gmm_files import read_self_loops, write_transitions
     from binaural_asr.kaldi.lang import make_graph
     from binaural_asr.models.topology import Topology
-    from binaural_asr.recipe.excerpt_sources import Noise, keyword_numbers, make_splicer, state_roles
+    from binaural_asr.recipe.excerpt_sources import Noise, aligned_splicer, keyword_numbers
     from binaural_asr.recipe.work import checkpoint_file
     from binaural_asr.systems.excerpts import LivingRoomExcerpts, MovingExcerpts
     from binaural_asr.systems.networks import recogniser_file, train_network
     from binaural_asr.systems.parts import load_steering
 
     fold, talkers, member = item
-    model, speech, topology = step.model, read_data_dir(step.speech), Topology(step.grammar, step.model)
-    # Transition ids start at 1, and each state has two.
-    alignments = {
-        sentence: (np.array(transitions, np.int32) - 1) // 2
-        for path in step.alignments.glob("ali.*.gz")
-        for sentence, *transitions in map(str.split, gzip.decompress(path.read_bytes()).decode().splitlines())
-        if speech["utt2spk"][sentence] not in talkers
-    }
-    splicer = make_splicer(speech, alignments, state_roles(topology, model.excerpts))
+    model, topology = step.model, Topology(step.grammar, step.model)
+    splicer = aligned_splicer(step.speech, step.alignments, talkers, topology, model.excerpts)
     excerpts: LivingRoomExcerpts | MovingExcerpts
     if step.beams and step.steering:
         beams = BeamPlanes(step.features, step.beams, load_steering(step.steering))
         acoustics = Acoustics.load(step.noise)
         excerpts = MovingExcerpts(model.excerpts, splicer, beams, acoustics.room, acoustics.noise)
     else:
-        excerpts = LivingRoomExcerpts(model.excerpts, splicer, HOP, step.features.bands, Noise(step.noise))
+        dry = aligned_splicer(*step.dry, talkers, topology, model.excerpts) if step.dry else None
+        excerpts = LivingRoomExcerpts(model.excerpts, splicer, HOP, step.features.bands, Noise(step.noise), dry)
 
     folder = out / "models" / str(fold) if talkers else out
     folder.mkdir(parents=True, exist_ok=True)
