@@ -8,6 +8,7 @@ talkers have their share. The accuracies mean nothing.
 import argparse
 import heapq
 import itertools
+import os
 import re
 import shutil
 import time
@@ -108,7 +109,9 @@ def time_run(corpus, work, jobs, label):
     """Returns the wall time."""
     columns = "Wall, s", "Processor, s", "Outside parts, s", "Longest part, s", f"Estimate for {CLUSTER_JOBS} jobs, s"
     print_header(label, *columns, "Parts")
-    command = [RECIPE / "run.sh", "--experiment", "chime2", "--work-dir", work, "--nj", jobs]
+    # Left free, even one job would run Kaldi's programs on a second core.
+    command = ["taskset", "--cpu-list", ",".join(map(str, sorted(os.sched_getaffinity(0))[:jobs]))]
+    command += [RECIPE / "run.sh", "--experiment", "chime2", "--work-dir", work, "--nj", jobs]
     command += ["--corpus", corpus / "speech", "--noise", corpus / "noise"]
     stages = StageTable(work / "exp/chime2/log")
     usage = measure(command, stages.on_message)
@@ -126,7 +129,7 @@ def main():
     add("--corpus", type=Path, required=True, help="one talker in the CHiME-2 layout")
     add("--noise", type=Path, required=True, help="two-ear background recordings")
     add("--talkers", type=int, nargs="+", default=[1, 10, TALKERS], choices=range(1, TALKERS + 1), metavar="N")
-    add("--nj", type=int, nargs="+", default=[2], metavar="N", help="job counts; '1 2' compares one core with two")
+    add("--nj", type=int, nargs="+", default=[2], metavar="N", help="numbers of jobs, each run held to as many cores")
     add("--keep", action="store_true", help="keep each corpus and work directory")
     arguments = parser.parse_args()
     source, work = chime_root(arguments.corpus), arguments.work.resolve()

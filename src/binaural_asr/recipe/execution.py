@@ -45,6 +45,9 @@ def run_tasks(tasks: Sequence[Task], cmd: str, jobs: int, log: Path) -> None:
         _clear_leftovers(task)
         contents = stage_module(task).items(task.step)
         items += [Item(task=index, number=number, content=content) for number, content in enumerate(contents, 1)]
+    # A long part that came last would keep one job busy and the others waiting.
+    sizes = [getattr(stage_module(task), "size", lambda _: 0)(task.step) for task in tasks]
+    items.sort(key=lambda item: -sizes[item.task])
     pending = {part_folder(tasks[item.task], item.number): item for item in items}
     pending = {part: item for part, item in pending.items() if not part.is_dir()}
     if pending:

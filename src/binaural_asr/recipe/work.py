@@ -32,7 +32,10 @@ class Queue(Settings):
 
 
 def stage_module(task: Task) -> ModuleType:
-    """It has items(step), work(step, content, number, out) and, where gathering the parts is not all, finish."""
+    """It has items(step), work(step, content, number, out) and, where gathering the parts is not all, finish.
+
+    Where parts differ much in length, size(step) ranks the tasks of a stage; the largest go first.
+    """
     return importlib.import_module(f"binaural_asr.recipe.stages.{task.step.module}")
 
 

@@ -20,6 +20,10 @@ def items(step: Train) -> list[list[str]]:
     return [] if is_redundant else [[talker] for talker in talkers]
 
 
+def size(step: Train) -> int:
+    return len(read_table(step.data / "utt2spk"))
+
+
 def held_out_talkers(data: Path, model: HmmSettings) -> list[list[str]]:
     """Of each fold; or one empty list, for one model of everyone."""
     if model.talkers != "held-out":
