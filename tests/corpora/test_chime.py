@@ -11,6 +11,7 @@ from binaural_asr.corpora import chime as chime_module
 from binaural_asr.corpora.inputs import input_files
 from binaural_asr.corpora.sets import open_set
 from binaural_asr.errors import UserError
+from binaural_asr.io.config import read_grammar
 from binaural_asr.settings.corpora import Chime1, Chime2, Demo, Moving, Sources, check_sources
 
 SNRS = ("m6dB", "m3dB", "0dB", "3dB", "6dB", "9dB")
@@ -152,14 +153,14 @@ def test_imports_stay_light(module, heavy):
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 
-def test_clean_training_speech_becomes_the_dry_set(prepare, chime, noise, record):
+def test_clean_training_speech_becomes_the_dry_set(chime, record, root, tmp_path):
     clean = record(chime / "train/clean/id12/bgaa9a.wav", channels=1)
-    dry = open_set(prepare("train", Chime2(), corpus=chime, noise=noise) / "dry")
+    chime_module.prepare_dry_speech(chime.parent, read_grammar(root / "conf/grammars/grid.yaml"), tmp_path / "dry")
+    dry = open_set(tmp_path / "dry")
     assert dry.tables["wav.scp"] == {"s12-bgaa9a": str(clean)}
     assert dry.tables["text"] == {"s12-bgaa9a": "bin green at a nine again"}
-    assert clean in input_files(Chime2(), Sources(corpus=chime, noise=noise), "train")
 
 
-def test_an_empty_folder_of_clean_speech_is_passed_over(prepare, chime, noise):
-    (chime / "train/clean/id1").mkdir(parents=True)
-    assert not (prepare("train", Chime2(), corpus=chime, noise=noise) / "dry").exists()
+def test_the_other_training_sets_do_not_read_clean_speech(prepare, chime, noise, record):
+    record(chime / "train/clean/id12/bgaa9a.wav").write_text("damaged")
+    assert (prepare("train", Chime2(), corpus=chime, noise=noise) / "mixed").is_dir()

@@ -82,6 +82,24 @@ def test_dry_speech_is_aligned_on_its_own_and_only_if_used(plan, share, expected
     assert {task.step.data.name for task in tasks if task.step.module == "align"} == expected
 
 
+@pytest.mark.parametrize(("systems", "is_read"), [("neural", True), ("jasper-bp-mixed", False)])
+def test_chimes_clean_speech_redoes_only_the_row_that_reads_it(plan, tmp_path, systems, is_read):
+    def keys():
+        tasks = plan(f"extends: chime2\nsources: {{corpus: {tmp_path}/chime, noise: {tmp_path}/noise}}", systems).tasks
+        return {task.step.module: task.key for task in tasks}
+
+    for folder in "chime/train/reverberated", "chime/train/clean/id1", "noise":
+        (tmp_path / folder).mkdir(parents=True)
+    before = keys()
+    assert "dry_speech" not in before
+    for content in "1", "12":
+        (tmp_path / "chime/train/clean/id1/bgaa9a.wav").write_text(content)
+        after = keys()
+        assert ("dry_speech" in after) == (after["decode"] != before["decode"]) == is_read
+        assert after["prepare"] == before["prepare"]
+        before = after
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [("features: mfcc", "go together"), ("front_end: bp", "unprocessed or mvdr"), ("train: isolated", "train: mixed")],

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from binaural_asr.corpora.directories import Description, Row, Rows, audio_row, snr_id, snr_value, write_rows
 from binaural_asr.corpora.grid import grid_sentence, talker_of
-from binaural_asr.corpora.layouts import CHIME_DRY, CHIME_SPEECH, Part, chime_root, given, has_dry_speech
+from binaural_asr.corpora.layouts import CHIME_DRY, CHIME_SPEECH, Part, chime_root, given
 from binaural_asr.corpora.mixtures import write_training_sets
 from binaural_asr.corpora.noise import training_noise
 from binaural_asr.corpora.sentences import Sentence
@@ -39,6 +39,10 @@ def prepare_chime(part: Part, settings: Chime1 | Chime2, sources: Sources, gramm
     return Description(title if full else f"A corpus in the {title} layout", tuple(notes), full)
 
 
+def prepare_dry_speech(corpus: Path, grammar: Grammar, out: Path) -> None:
+    write_rows(out, _training_rows(chime_root(corpus) / CHIME_DRY, grammar, channels=None))
+
+
 def _prepare_train(
     root: Path, settings: Chime1 | Chime2, sources: Sources, grammar: Grammar, out: Path
 ) -> tuple[bool, list[str]]:
@@ -46,8 +50,6 @@ def _prepare_train(
     isolated = _training_rows(root / "train/isolated", grammar) if settings.kind == "chime2" else {}
     noise = training_noise(sources.noise, [root / speech for speech in CHIME_SPEECH])
     write_training_sets(out, settings, reverberated, isolated, noise)
-    if noise and has_dry_speech(root):
-        write_rows(out / "dry", _training_rows(root / CHIME_DRY, grammar, channels=None))
 
     counts = [Counter(row["utt2spk"] for row in rows.values()) for rows in (reverberated, isolated) if rows]
     full = all(list(count.values()) == [TRAIN_SENTENCES] * TALKERS for count in counts)

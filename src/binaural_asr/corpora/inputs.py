@@ -12,6 +12,7 @@ from binaural_asr.corpora.layouts import (
     REVERBERATED_DATA_DIR,
     Part,
     chime_root,
+    given,
     is_data_dir,
 )
 from binaural_asr.io.datadir import read_table, table_names
@@ -33,10 +34,16 @@ def input_files(settings: CorpusSettings, sources: Sources, part: Part | None = 
     return sorted({path.absolute() for path in files if _is_file(path)}, key=str)
 
 
+def optional_dry_files(settings: CorpusSettings, sources: Sources) -> list[Path]:
+    """A CHiME corpus's dry speech, which no part holds: only a neural row reads it."""
+    is_chime = settings.kind in ("chime1", "chime2")
+    return _files_under(chime_root(given(sources.corpus)) / CHIME_DRY) if is_chime else []
+
+
 def _corpus_files(settings: CorpusSettings, corpus: Path, parts: Sequence[Part]) -> Iterator[Path]:
     if settings.kind in ("chime1", "chime2"):
         root = chime_root(corpus)
-        for speech in *CHIME_SPEECH, CHIME_DRY:
+        for speech in CHIME_SPEECH:
             yield from _files_under(root / speech) if speech.partition("/")[0] in parts else []
         return
     data_dirs = list(filter(is_data_dir, [corpus / name for name in (".", *PARTS, REVERBERATED_DATA_DIR)]))

@@ -25,11 +25,6 @@ def chime_root(corpus: Path) -> Path:
     )
 
 
-def has_dry_speech(corpus: Path) -> bool:
-    """Of a CHiME folder."""
-    return any((chime_root(corpus) / CHIME_DRY).rglob("*.*"))
-
-
 def is_data_dir(folder: Path) -> bool:
     return (folder / "wav.scp").is_file()
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeVar
 
-from binaural_asr.corpora.inputs import input_files
-from binaural_asr.corpora.layouts import PARTS, given, has_dry_speech
+from binaural_asr.corpora.inputs import input_files, optional_dry_files
+from binaural_asr.corpora.layouts import PARTS, given
 from binaural_asr.errors import UserError
 from binaural_asr.io.config import read_grammar
 from binaural_asr.io.text import read_csv
@@ -13,7 +13,7 @@ from binaural_asr.recipe import steps
 from binaural_asr.recipe.fingerprints import code_digest, digest, files_digest, versions
 from binaural_asr.recipe.stages.plugin import plugin_digest
 from binaural_asr.recipe.steps import Step, Task
-from binaural_asr.settings.corpora import Chime1, Chime2, check_sources
+from binaural_asr.settings.corpora import check_sources
 from binaural_asr.settings.experiment import ORACLE, Experiment, Fusion, Recogniser
 from binaural_asr.settings.features import MfccSettings
 from binaural_asr.settings.front_ends import BinauralMaskSettings, UncertaintySettings, UnprocessedSettings
@@ -85,6 +85,14 @@ class Planner:
     def data_set(self, name: str) -> tuple[Task, Path]:
         """`name` is devel, test or a training set."""
         return (self.part(name), self.data / name) if name in SETS else (self.part("train"), self.data / "train" / name)
+
+    def dry_set(self) -> tuple[Task, Path] | None:
+        corpus, sources = self.experiment.corpus, self.experiment.sources
+        if files := optional_dry_files(corpus, sources):
+            step = steps.PrepareDrySpeech(corpus=given(sources.corpus), grammar=self.grammar)
+            task = self.add(0, step, self.data / "train_dry", outside=files_digest(files))
+            return task, task.output
+        return self.data_set("dry") if "dry" in corpus.training_sets(sources) else None
 
     def require_training_set(self, name: str, row: str) -> None:
         corpus, sources = self.experiment.corpus, self.experiment.sources
@@ -176,13 +184,13 @@ class Planner:
                 "or 'train: scenes' with an mvdr one"
             )
         speech, noise = ("dry", "scenes") if steering else ("reverberated", "noise")
-        with_dry = not steering and model.excerpts.dry_share and self.has_dry_speech()
-        alignments = self.alignments(row.model, [speech, "dry"] if with_dry else [speech])
+        dry = self.dry_set() if not steering and model.excerpts.dry_share else None
+        alignments = self.alignments(row.model, {speech: self.data_set(speech)} | ({"dry": dry} if dry else {}))
         step = steps.TrainNetwork.model_validate(
             {
                 "speech": self.data_set(speech)[1],
                 "alignments": alignments[0].output,
-                "dry": (self.data_set("dry")[1], alignments[1].output) if with_dry else None,
+                "dry": (dry[1], alignments[1].output) if dry else None,
                 "noise": self.data_set(noise)[1],
                 "lang": lang.output,
                 "grammar": self.grammar,
@@ -195,23 +203,16 @@ class Planner:
         output = self.exp / "models" / "_".join([row.model, row.front_end, row.features, row.train])
         return self.add(5, step, output, self.part("train"), lang, *alignments, steering)
 
-    def has_dry_speech(self) -> bool:
-        corpus, sources = self.experiment.corpus, self.experiment.sources
-        if isinstance(corpus, Chime1 | Chime2):
-            return has_dry_speech(given(sources.corpus))
-        return "dry" in corpus.training_sets(sources)
-
-    def alignments(self, model: str, set_names: list[str]) -> list[Task]:
+    def alignments(self, model: str, sets: dict[str, tuple[Task, Path]]) -> list[Task]:
         """Of noise-free sets, by a small Kaldi GMM that has this model's states and is trained on the first."""
-        folder, is_dry = self.exp / "models" / f"{model}_aligner", set_names[0] == "dry"
+        folder, is_dry = self.exp / "models" / f"{model}_aligner", next(iter(sets)) == "dry"
         grammar = self.grammar.model_copy(update={"sentences": 1}) if is_dry else self.grammar
         shape = self.experiment.models[model].model_dump(include={"states_per_phoneme", "silence_states"})
         gmm = KaldiGmmSettings(talkers="pooled", gaussians=2, variance_floor=0.1, **shape)
         settings = SystemSettings(front_end=UnprocessedSettings(), features=MfccSettings(), model=gmm)
         lang = self.add(1, steps.MakeLang(grammar=grammar, **shape), folder / "lang")
         features = []
-        for name in set_names:
-            source, data = self.data_set(name)
+        for name, (source, data) in sets.items():
             extract = steps.MakeFeatures(data=data, front_end=settings.front_end, features=settings.features)
             features.append(self.add(4, extract, self.data / "features/aligner" / name, source))
         train = steps.Train(data=features[0].output, lang=lang.output, grammar=grammar, model=gmm)
@@ -222,7 +223,7 @@ class Planner:
         system = self.add(5, assemble, folder / "model", lang, general)
         return [
             self.add(5, steps.Align(system=system.output, data=task.output), folder / f"ali_{name}", system, task)
-            for name, task in zip(set_names, features, strict=True)
+            for name, task in zip(sets, features, strict=True)
         ]
 
     def system(self, name: str, row: Recogniser) -> Task:

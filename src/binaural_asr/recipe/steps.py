@@ -24,6 +24,12 @@ class Prepare(Settings):
     grammar: Grammar
 
 
+class PrepareDrySpeech(Settings):
+    module: Literal["dry_speech"] = "dry_speech"
+    corpus: Path
+    grammar: Grammar
+
+
 class Import(Settings):
     module: Literal["import_data"] = "import_data"
     data: Path
@@ -199,6 +205,7 @@ class Score(Settings):
 
 Step = Annotated[
     Prepare
+    | PrepareDrySpeech
     | Import
     | MakeLang
     | TrainMask
