@@ -9,9 +9,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from binaural_asr.arrays import RATE, Audio, Complex, Integers, Real, seeded_rng
-from binaural_asr.features.planes import STFT, TINY, ear_planes, frame_spectra, mel_bands, power
+from binaural_asr.features.planes import STFT, TINY, ear_planes, mel_bands, power
 from binaural_asr.frontends.planes import BeamPlanes
 from binaural_asr.models.example import Example
+from binaural_asr.scenes.diffuse import long_term_spectrum
 from binaural_asr.scenes.mixing import at_level
 from binaural_asr.scenes.simulation import LEAD_IN_TAPS, Head, Room, room_responses
 from binaural_asr.scenes.splicing import HOP, Splicer
@@ -123,8 +124,9 @@ class LivingRoomExcerpts(Excerpts):
         self.dry = dry
         if dry:
             # A sphere has no outer ear, and a box no loudspeaker; their colour is taken from the two-ear speech.
-            gains = np.sqrt(_long_term_spectrum(splicer) / _long_term_spectrum(dry))
-            self._timbre = np.interp(fft.rfftfreq(self.size, 1 / RATE), STFT.frequencies_hz, gains).astype(np.float32)
+            gains = np.sqrt(_mean_spectrum(splicer) / _mean_spectrum(dry))
+            centres = (np.arange(len(gains)) + 0.5) / (2 * len(gains))
+            self._timbre = np.interp(fft.rfftfreq(self.size), centres, gains).astype(np.float32)
 
     def __call__(self, number: int) -> Example:
         rng = seeded_rng("example", number)
@@ -215,9 +217,10 @@ class MovingExcerpts(Excerpts):
         return power(spectra[:2]).mean(axis=0) @ mel_bands(self.beams.bands)
 
 
-def _long_term_spectrum(splicer: Splicer) -> Real:
+def _mean_spectrum(splicer: Splicer) -> Real:
     sentences = splicer.sentences[:: -(-len(splicer.sentences) // SPECTRUM_SENTENCES)]
-    return np.mean([power(frame_spectra([splicer.load(name)])).mean(axis=(0, 1)) for name in sentences], axis=0) + TINY
+    sounds = [channel for name in sentences for channel in splicer.load(name)]
+    return long_term_spectrum(sounds) / sum(map(len, sounds)) + TINY
 
 
 def _frames_at(audio: Real, starts: Integers) -> Complex:
