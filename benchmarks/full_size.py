@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time all ten rows of chime2 on corpora of the challenge's shape, made of links to one talker's files.
+"""Time the rows of chime2 on corpora of the challenge's shape, made of links to one talker's files.
 
 Source path.sh first. 34 talkers have 17,000 training sentences, 7,200 evaluation files and 7 hours of noise, and fewer
 talkers have their share. The accuracies mean nothing.
@@ -20,7 +20,7 @@ from measuring import RECIPE, disk_mb, finished_children_s, measure, print_heade
 from binaural_asr.arrays import RATE
 from binaural_asr.cli.entry import run_main
 from binaural_asr.corpora.chime import EVALUATION_SENTENCES, TALKERS, TRAIN_SENTENCES
-from binaural_asr.corpora.layouts import chime_root
+from binaural_asr.corpora.layouts import CHIME_DRY, chime_root
 from binaural_asr.errors import UserError
 from binaural_asr.io.audio import find_audio, probe_audio
 
@@ -45,10 +45,11 @@ def sentence_files(folder, needed):
 
 def build_corpus(source, noise, talkers, out):
     """The speech goes to out/speech, and the noise to out/noise."""
-    for kind in "reverberated", "isolated":
-        sentences = sentence_files(source / "train" / kind, TRAIN_SENTENCES)[:TRAIN_SENTENCES]
+    dry = [CHIME_DRY] if (source / CHIME_DRY).is_dir() else []
+    for training_set in "train/reverberated", "train/isolated", *dry:
+        sentences = sentence_files(source / training_set, TRAIN_SENTENCES)[:TRAIN_SENTENCES]
         for talker, (code, path) in itertools.product(range(1, talkers + 1), sentences):
-            link(path, out / f"speech/train/{kind}/id{talker}/{code}.wav")
+            link(path, out / f"speech/{training_set}/id{talker}/{code}.wav")
     for part, (snr_db, count) in itertools.product(("devel", "test"), EVALUATION_SENTENCES.items()):
         folder = Path(part, "isolated", f"{snr_db.replace('-', 'm')}dB")
         sentences = sentence_files(source / folder, -(-count // TALKERS))
@@ -105,7 +106,7 @@ class StageTable:
         self.wall_s, self.processor_s, self.cluster_s = wall_s, processor_s, self.cluster_s + cluster_s
 
 
-def time_run(corpus, work, jobs, label):
+def time_run(corpus, work, systems, jobs, label):
     """Returns the wall time."""
     columns = "Wall, s", "Processor, s", "Outside parts, s", "Longest part, s", f"Estimate for {CLUSTER_JOBS} jobs, s"
     print_header(label, *columns, "Parts")
@@ -113,6 +114,7 @@ def time_run(corpus, work, jobs, label):
     command = ["taskset", "--cpu-list", ",".join(map(str, sorted(os.sched_getaffinity(0))[:jobs]))]
     command += [RECIPE / "run.sh", "--experiment", "chime2", "--work-dir", work, "--nj", jobs]
     command += ["--corpus", corpus / "speech", "--noise", corpus / "noise"]
+    command += ["--systems", systems] if systems else []
     stages = StageTable(work / "exp/chime2/log")
     usage = measure(command, stages.on_message)
     stages.end_stage(usage.wall_s, usage.processor_s)
@@ -130,6 +132,7 @@ def main():
     add("--noise", type=Path, required=True, help="two-ear background recordings")
     add("--talkers", type=int, nargs="+", default=[1, 10, TALKERS], choices=range(1, TALKERS + 1), metavar="N")
     add("--nj", type=int, nargs="+", default=[2], metavar="N", help="numbers of jobs, each run held to as many cores")
+    add("--systems", metavar="LIST", help="as for run.sh; without it, the paper's ten rows")
     add("--keep", action="store_true", help="keep each corpus and work directory")
     arguments = parser.parse_args()
     source, work = chime_root(arguments.corpus), arguments.work.resolve()
@@ -141,7 +144,7 @@ def main():
         print_unit(sample, sum(probe_audio(path).samples for path in sample) / RATE)
         for jobs in dict.fromkeys(arguments.nj):
             folder = work / f"talkers{talkers}-nj{jobs}"
-            walls_s[jobs] = time_run(corpus, folder, jobs, f"Talkers: {talkers}, jobs: {jobs}")
+            walls_s[jobs] = time_run(corpus, folder, arguments.systems, jobs, f"Talkers: {talkers}, jobs: {jobs}")
             if jobs != (first := arguments.nj[0]):
                 print(f"--nj {jobs} is {walls_s[first] / walls_s[jobs]:.2f} times as fast as --nj {first}.", flush=True)
             if not arguments.keep:

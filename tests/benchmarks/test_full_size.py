@@ -1,4 +1,5 @@
 import importlib
+import shutil
 import sys
 from collections import Counter
 
@@ -16,7 +17,7 @@ def full_size(root, monkeypatch):
 
 
 def test_a_corpus_has_its_talkers_share_of_the_challenge(full_size, tmp_path):
-    folders = {f"train/{kind}/id1": 500 for kind in ("reverberated", "isolated")}
+    folders = {f"train/{kind}/id1": 500 for kind in ("reverberated", "isolated", "clean")}
     snrs = "m6", "m3", "0", "3", "6", "9"
     folders |= {f"{part}/isolated/{snr}dB": 20 for part in ("devel", "test") for snr in snrs}
     for folder, count in folders.items():
@@ -25,10 +26,14 @@ def test_a_corpus_has_its_talkers_share_of_the_challenge(full_size, tmp_path):
             (tmp_path / "one" / folder / f"s1_{number}.wav").touch()
     write_audio(tmp_path / "noise/a.wav", np.zeros((2, 60 * 16000)))
     full_size.build_corpus(tmp_path / "one", tmp_path / "noise", 3, tmp_path / "out")
-    assert len(find_audio(tmp_path / "out/speech/train/isolated")) == 1500
+    assert [len(find_audio(folder)) for folder in (tmp_path / "out/speech/train").iterdir()] == [1500] * 3
     talkers = Counter(path.name[:2] for path in find_audio(tmp_path / "out/speech/test"))
     assert talkers == {"s1": 6 * 18, "s2": 6 * 18, "s3": 6 * 17}
     assert len(find_audio(tmp_path / "out/noise")) == 38  # minutes: 7 hours * 3 / 34, rounded up
+
+    shutil.rmtree(tmp_path / "one/train/clean")
+    full_size.build_corpus(tmp_path / "one", tmp_path / "noise", 1, tmp_path / "no_dry")
+    assert {folder.name for folder in (tmp_path / "no_dry/speech/train").iterdir()} == {"reverberated", "isolated"}
 
     (tmp_path / "one/train/isolated/id1/s1_0.wav").unlink()
     with pytest.raises(UserError, match="at least 500 sentences of one talker"):
