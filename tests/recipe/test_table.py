@@ -88,6 +88,19 @@ def test_single_steps_repeat_the_recipe(tiny, tmp_path):
     assert (tmp_path / "graph/HCLG.fst").read_bytes() == (model / "HCLG.fst").read_bytes()
 
 
+@pytest.mark.parametrize("name", ["train", "align", "decode"])
+def test_a_step_refuses_another_front_ends_features_of_the_same_width(tiny, tmp_path, name):
+    def step(features):
+        folders = tiny.data / "features" / features / "isolated", tiny.exp / "htk-bp/model", tmp_path / "out"
+        return subprocess.run([tiny.root / f"steps/{name}.py", *folders], capture_output=True, text=True)
+
+    done = step("unprocessed_mfcc")
+    assert done.returncode == 1
+    assert "the features are unprocessed+mfcc" in done.stderr
+    assert not (tmp_path / "out").exists()
+    assert step("bp_mfcc").returncode == 0
+
+
 def test_a_step_never_replaces_its_input_or_another_steps_output(tiny):
     model, features = tiny.exp / "baseline/model", tiny.data / "features/unprocessed_mfcc/test"
     for out in model, features, tiny.exp / "htk-bp/model":

@@ -79,7 +79,7 @@ def import_data_dir(source: str | Path, out: str | Path, grammar: "Grammar", cha
     if out.resolve() == source.resolve():
         raise UserError(f"{source}: a data directory cannot be imported into itself; choose another work directory")
     # Features are made anew, and recordings give way to utterances.
-    derived = re.compile(r"(feats|cmvn|vad)\.scp|utt2dur|utt2num_frames|reco2\w+")
+    derived = re.compile(r"(feats|cmvn|vad)\.scp|utt2dur|utt2num_frames|utt2features|reco2\w+")
     names = [name for name in table_names(source) if not derived.fullmatch(name)]
     if missing := sorted({"wav.scp", "text", "utt2spk"}.difference(names)):
         raise UserError(

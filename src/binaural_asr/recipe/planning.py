@@ -20,7 +20,7 @@ from binaural_asr.settings.front_ends import BinauralMaskSettings, UncertaintySe
 from binaural_asr.settings.models import HmmSettings, KaldiGmmSettings
 from binaural_asr.settings.neural import LearnedMvdrSettings, MaskNetworkSettings, NeuralSettings, PlaneSettings
 from binaural_asr.settings.plugins import CommandSettings, FunctionSettings
-from binaural_asr.settings.systems import SystemSettings
+from binaural_asr.settings.systems import AnyFeatureSettings, FrontEndSettings, SystemSettings
 from binaural_asr.settings.tracking import MvdrSettings
 
 SETS = "devel", "test"
@@ -37,6 +37,12 @@ def make_task(stage: int, step: Step, output: Path, needs: Iterable[Task] = (), 
     code = code_digest(f"recipe.stages.{step.module}"), code_digest("recipe.execution")
     key = digest(step.model_dump_json(), str(output), list(keys.values()), outside, code, versions())
     return Task(stage=stage, step=step, output=output, needs=tuple(keys), key=key)
+
+
+def features_label(front_end: FrontEndSettings, features: AnyFeatureSettings) -> str:
+    """Such as "binaural-mask+mfcc-1a2b3c4d". Features of the same width are otherwise not told apart."""
+    settings = [part.model_dump_json(exclude={"folder"}, exclude_defaults=True) for part in (front_end, features)]
+    return f"{front_end.kind}+{features.kind}-{digest(settings)[:8]}"
 
 
 def chosen_rows(experiment: Experiment, systems: str) -> list[str]:
@@ -156,7 +162,8 @@ class Planner:
         if has_audio and set_name != UNSTORED_SET and not isinstance(features, PlaneSettings):
             needs = [self.add(3, steps.Enhance(**dict(listen)), folder / set_name, *needs)]
             listen = steps.Listen(data=folder / set_name, front_end=UnprocessedSettings())
-        return self.add(4, steps.MakeFeatures(features=features, **dict(listen)), output, *needs)
+        step = steps.MakeFeatures(features=features, label=features_label(front_end, features), **dict(listen))
+        return self.add(4, step, output, *needs)
 
     def models(self, row: Recogniser) -> list[Task]:
         """The talker-independent model or the folds', then the talkers' own if there are to be any."""
@@ -211,9 +218,11 @@ class Planner:
         gmm = KaldiGmmSettings(talkers="pooled", gaussians=2, variance_floor=0.1, **shape)
         settings = SystemSettings(front_end=UnprocessedSettings(), features=MfccSettings(), model=gmm)
         lang = self.add(1, steps.MakeLang(grammar=grammar, **shape), folder / "lang")
-        features = []
+        features, label = [], features_label(settings.front_end, settings.features)
         for name, (source, data) in sets.items():
-            extract = steps.MakeFeatures(data=data, front_end=settings.front_end, features=settings.features)
+            extract = steps.MakeFeatures(
+                data=data, front_end=settings.front_end, features=settings.features, label=label
+            )
             features.append(self.add(4, extract, self.data / "features/aligner" / name, source))
         train = steps.Train(data=features[0].output, lang=lang.output, grammar=grammar, model=gmm)
         general = self.add(5, train, folder / "general", features[0], lang)

@@ -8,7 +8,7 @@ from binaural_asr.io.tables import place_of
 from binaural_asr.recipe import steps
 from binaural_asr.recipe.execution import run_tasks
 from binaural_asr.recipe.fingerprints import files_digest
-from binaural_asr.recipe.planning import make_task
+from binaural_asr.recipe.planning import features_label, make_task
 from binaural_asr.settings.models import JasperSettings, KaldiGmmSettings
 from binaural_asr.systems.system import System
 
@@ -30,7 +30,13 @@ def make_features(data: Path, model: Path, out: Path, cmd: str, jobs: int) -> No
         _require_tables(data, "tracks.scp")
     oracle = not tracks and settings.front_end.kind in ("mvdr", "function", "command")
     step = steps.MakeFeatures(
-        data=data, front_end=settings.front_end, trained=model, tracks=tracks, oracle=oracle, features=settings.features
+        data=data,
+        front_end=settings.front_end,
+        trained=model,
+        tracks=tracks,
+        oracle=oracle,
+        features=settings.features,
+        label=features_label(settings.front_end, settings.features),
     )
     _run(step, out, [data, model], cmd, jobs)
 
@@ -56,8 +62,7 @@ def align(data: Path, model: Path, out: Path, cmd: str, jobs: int) -> None:
 
 
 def decode(data: Path, model: Path, out: Path, cmd: str, jobs: int) -> None:
-    System(model)
-    _require_tables(data, "feats.scp")
+    _require_features(data, System(model))
     _run(steps.Decode(system=model, data=data), out, [data, model], cmd, jobs)
 
 
@@ -68,9 +73,22 @@ def _require_tables(data: Path, *names: str) -> Tables:
     return tables
 
 
+def _require_features(data: Path, system: System, *names: str) -> Tables:
+    """Features from other programs have no label, and are taken on trust."""
+    tables = _require_tables(data, "feats.scp", *names)
+    wanted = features_label(system.settings.front_end, system.settings.features)
+    for utterance, label in tables.get("utt2features", {}).items():
+        if label != wanted:
+            raise UserError(
+                f"{place_of(data / 'utt2features', utterance)}: the features are {label}, but the system hears "
+                f"{wanted}; make them with steps/make_features.py and this system"
+            )
+    return tables
+
+
 def _require_transcripts(data: Path, model: Path) -> System:
     system = System(model)
-    for utterance, text in _require_tables(data, "feats.scp", "utt2num_frames", "text")["text"].items():
+    for utterance, text in _require_features(data, system, "utt2num_frames", "text")["text"].items():
         if fault := system.manifest.grammar.fault(text.split()):
             raise UserError(f"{place_of(data / 'text', utterance)}: {fault}")
     return system

@@ -95,6 +95,8 @@ class Enhance(Listen):
 class MakeFeatures(Listen):
     module: Literal["features"] = "features"
     features: AnyFeatureSettings
+    label: str
+    """For utt2features. It names the whole front end, even where `data` holds audio that is enhanced already."""
 
 
 class Train(Settings):

@@ -28,6 +28,7 @@ def work(step: MakeFeatures, utterances: list[str], number: int, out: Path) -> N
         for utterance, audio, context in with_context(step, utterances):
             features = front_end.features([audio], context)
             tables["utt2num_frames"][utterance] = str(len(features.values))
+            tables["utt2features"][utterance] = step.label
             for name, matrix in ("feats", features.values), ("vars", features.variances):
                 if matrix is None:
                     continue
