@@ -45,7 +45,15 @@ models:
     lda_dimensions: 37
   neural:
     kind: neural
-    network: {steps: 3400, batch: 28, dilations: [1, 2, 4, 8, 2], weight_decay: 0.15}
+    network:
+      local_layers: 4
+      mixes_bands: true
+      kept_channels: 16
+      width: 128
+      dilations: [1, 2, 4, 8, 2]
+      steps: 3400
+      batch: 28
+      weight_decay: 0.15
     excerpts:
       frames: 72
       min_snr_db: -10

@@ -14,7 +14,7 @@ from binaural_asr.models.neural.optimiser import orthogonalised  # noqa: E402
 from binaural_asr.models.neural.trainer import mask_loss  # noqa: E402
 from binaural_asr.systems import networks  # noqa: E402
 
-TINY = NetworkSettings(channels=8, width=16, dilations=(1,), steps=120, batch=4, learning_rate=0.03)
+TINY = NetworkSettings(channels=8, mixes_bands=True, width=16, dilations=(1,), steps=120, batch=4, learning_rate=0.03)
 KEYWORDS = np.array([0, 1, 1, 2])
 
 

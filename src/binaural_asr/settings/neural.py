@@ -18,6 +18,10 @@ class NetworkSettings(Settings):
     """Of the convolutions over time and frequency."""
     local_layers: int = Field(default=2, ge=0, le=24)
     """Residual ones among them."""
+    mixes_bands: bool = False
+    """Whether each band sees all others halfway through those."""
+    kept_channels: int = Field(default=8, ge=1, le=256)
+    """Of each band, on the way into the layers over time."""
     width: int = Field(default=192, ge=1, le=2048)
     """Of the layers over time."""
     dilations: tuple[Annotated[int, Field(ge=1, le=32)], ...] = Field(default=(1, 2, 4, 2), max_length=24)

@@ -14,8 +14,8 @@ STRIDE = 2
 """Frames for each of the network's own steps in time."""
 CELL_CHANNELS = 16
 """Of the first layer, which only compares the planes within each cell."""
-KEPT_CHANNELS = 8
-"""Of each band, on the way into the layers over time."""
+FIRST_BAND_MIX = 0.05
+"""The largest share that one band takes of another before training."""
 
 
 def best_device() -> torch.device:
@@ -57,6 +57,18 @@ class LocalLayer(nn.Sequential):
         return cells + super().forward(cells)
 
 
+class BandMix(nn.Module):
+    """Each band takes a learned share of every other, which convolutions would need many layers to reach."""
+
+    def __init__(self, bands: int) -> None:
+        super().__init__()
+        self.shares = nn.Parameter(torch.empty(bands, bands).uniform_(-FIRST_BAND_MIX, FIRST_BAND_MIX))
+
+    def forward(self, cells: Tensor) -> Tensor:
+        mixed = self.shares.expand(len(cells), cells.shape[2], -1, -1) @ cells.permute(0, 2, 3, 1)
+        return cells + mixed.permute(0, 3, 1, 2)
+
+
 class Network(nn.Module):
     def __init__(self, settings: NetworkSettings, planes: int, bands: int, states: int) -> None:
         """With no states, the network only estimates masks."""
@@ -69,10 +81,12 @@ class Network(nn.Module):
             *_convolution(channels, channels, (3, 4), (1, 2)),
             *(LocalLayer(channels) for _ in range(settings.local_layers)),
         )
+        if settings.mixes_bands:
+            self.local.insert(len(self.local) - (settings.local_layers + 1) // 2, BandMix(bands // 2))
         self.over_time = nn.Sequential(
-            nn.Linear(channels, KEPT_CHANNELS),
+            nn.Linear(channels, settings.kept_channels),
             nn.Flatten(2),
-            nn.Linear(KEPT_CHANNELS * bands // 2, width),
+            nn.Linear(settings.kept_channels * bands // 2, width),
             *(TimeLayer(width, dilation, settings.dropout) for dilation in settings.dilations),
             nn.LayerNorm(width),
         )
