@@ -42,7 +42,7 @@ models:
     kind: neural
     talkers: held-out
     folds: 4
-    lattice_beam: 2
+    posterior_scale: 0.03 # longer words, whose frames all repeat the same posterior
     networks: 1
     network: {steps: 1400}
     excerpts: {min_snr_db: -23, max_snr_db: 0, keyword_share: 0.6, speed_change: 0.12}

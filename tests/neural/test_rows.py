@@ -71,7 +71,7 @@ def test_decoding_settings_keep_the_networks(plan):
         tasks = plan(f"extends: demo\nmodels: {{neural: {{{change}}}}}", "neural").tasks
         return next(task.key for task in tasks if task.step.module == module)
 
-    decoding = "lattice_beam: 1, posterior_scale: 1, prior_scale: 1"
+    decoding = "lattice_beam: 1, posterior_scale: 1, prior_scale: 0, path_scale: null"
     assert key(decoding, "network") == key("", "network") != key("networks: 3", "network")
     assert key(decoding, "decode") != key("", "decode")
 

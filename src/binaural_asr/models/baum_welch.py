@@ -14,6 +14,7 @@ from numba import njit
 
 from binaural_asr.arrays import Integers, Real
 from binaural_asr.models.gaussians import Mixtures, log_sum
+from binaural_asr.models.topology import staying_probabilities
 
 MIN_POSTERIOR = 1e-4
 MARGIN_FRAMES = 2
@@ -33,8 +34,7 @@ class Counts:
         return self.sums[..., -1, -1].sum(axis=1)
 
     def self_loops(self) -> Real:
-        """A state that was never visited gets 0.5."""
-        return np.clip(1 - (self.visits + 0.01) / (self.occupancy + 0.02), 0.01, 0.99)
+        return staying_probabilities(self.occupancy, self.visits)
 
 
 class Trellises:

@@ -5,9 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from binaural_asr.arrays import Integers
+from binaural_asr.arrays import Integers, Real
 from binaural_asr.grammar import SILENCE, Grammar
 from binaural_asr.settings.models import HmmSettings
+
+
+def staying_probabilities(frames: Real, visits: Real) -> Real:
+    """Of each state's self-loop. A state that was never visited gets 0.5."""
+    return np.clip(1 - (visits + 0.01) / (frames + 0.02), 0.01, 0.99)
 
 
 class Topology:

@@ -1,17 +1,17 @@
 """From a training set's folders to a network's examples. Audio is read as it is needed, and little of it is kept."""
 
 import gzip
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from binaural_asr.arrays import Audio, Integers
+from binaural_asr.arrays import Audio, Integers, Real
 from binaural_asr.corpora.mixtures import NoiseRecordings
 from binaural_asr.io.audio import read_audio, read_excerpt
 from binaural_asr.io.datadir import Tables, read_data_dir, read_table
-from binaural_asr.models.topology import Topology
+from binaural_asr.models.topology import Topology, staying_probabilities
 from binaural_asr.scenes.mixing import at_level
 from binaural_asr.scenes.splicing import Splicer, StateRoles
 from binaural_asr.settings.neural import ExcerptSettings
@@ -26,6 +26,15 @@ def keyword_numbers(topology: Topology) -> Integers:
     for number, word in enumerate(keywords, 1):
         numbers[topology.states[word]] = number
     return numbers
+
+
+def self_loops(alignments: Iterable[Integers], states: int) -> Real:
+    """Each state's probability of staying. The aligner's own would include the held-out talkers."""
+    frames, visits = np.zeros(states), np.zeros(states)
+    for alignment in alignments:
+        frames += np.bincount(alignment, minlength=states)
+        visits += np.bincount(alignment[np.diff(alignment, prepend=-1) != 0], minlength=states)
+    return staying_probabilities(frames, visits)
 
 
 def state_roles(topology: Topology, settings: ExcerptSettings) -> StateRoles:

@@ -276,7 +276,8 @@ class Planner:
 
 def _as_trained(model: Model) -> Model:
     """Decoding settings change no model, so they retrain none."""
-    return model.model_validate(model.model_dump(exclude={"lattice_beam", "posterior_scale", "prior_scale"}))
+    decoding = {"lattice_beam", "posterior_scale", "prior_scale", "path_scale"}
+    return model.model_validate(model.model_dump(exclude=decoding))
 
 
 def _output(task: Task | None) -> Path | None:

@@ -86,11 +86,13 @@ class NeuralSettings(HmmSettings):
     states_per_phoneme: int = Field(default=2, ge=1, le=6)
     silence_states: int = Field(default=3, ge=1, le=10)
     talkers: Literal["pooled", "held-out"] = "pooled"
-    acoustic_scale: float = Field(default=0.2, gt=0, le=10)
+    acoustic_scale: float = Field(default=0.05, gt=0, le=10)
     lattice_beam: float = Field(default=4, gt=0, le=20)
-    posterior_scale: float = Field(default=0.15, gt=0, le=10)
-    prior_scale: Fraction = 0.5
+    posterior_scale: float = Field(default=0.07, gt=0, le=10)
+    prior_scale: Fraction = 1
     """The power of the states' priors that the posteriors are divided by."""
+    path_scale: float | None = Field(default=0.07, gt=0, le=1)
+    """The acoustic scale in the sum over alignments that precedes Kaldi's search; null for no such sum."""
     networks: int = Field(default=2, ge=1, le=32)
     """Each is trained by its own job, and their log posteriors are averaged."""
     network: NetworkSettings = NetworkSettings()

@@ -19,10 +19,10 @@ def work(step: TrainNetwork, item: tuple[int, list[str], int], number: int, out:
     from binaural_asr.corpora.training_scenes import Acoustics
     from binaural_asr.features.mfcc import HOP
     from binaural_asr.frontends.planes import BeamPlanes
-    from binaural_asr.kaldi.gmm_files import read_self_loops, write_transitions
+    from binaural_asr.kaldi.gmm_files import write_transitions
     from binaural_asr.kaldi.lang import make_graph
     from binaural_asr.models.topology import Topology
-    from binaural_asr.recipe.excerpt_sources import Noise, aligned_splicer, keyword_numbers
+    from binaural_asr.recipe.excerpt_sources import Noise, aligned_splicer, keyword_numbers, self_loops
     from binaural_asr.recipe.work import checkpoint_file
     from binaural_asr.systems.excerpts import LivingRoomExcerpts, MovingExcerpts
     from binaural_asr.systems.networks import recogniser_file, train_network
@@ -46,6 +46,6 @@ def work(step: TrainNetwork, item: tuple[int, list[str], int], number: int, out:
     checkpoint = checkpoint_file(out, number)
     train_network(recogniser_file(folder, member), network, excerpts, keyword_numbers(topology), checkpoint)
     if member == 0:
-        write_transitions(folder, topology, read_self_loops(step.alignments))
+        write_transitions(folder, topology, self_loops(splicer.alignments.values(), topology.size))
         (folder / "HCLG.fst").write_bytes(make_graph(step.lang, folder, model.acoustic_scale))
         write_table(out / "spk2model", dict.fromkeys(talkers, fold))
