@@ -6,10 +6,11 @@ help_message="Usage: utils/setup.sh [--dev] [--torch]
 Installs what the recipe needs under tools/, unless it is there already.
   --dev    also the test and lint tools
   --torch  also PyTorch, for the neural systems
-PYTHON chooses the interpreter (3.11 or newer). With KALDI_ROOT set, Kaldi is not fetched."
+PYTHON chooses the interpreter; the default is the version in .python-version.
+With KALDI_ROOT set, Kaldi is not fetched."
 
 kaldi_spec='kaldi ==5.5.1172 cpu*'
-torch_spec='torch==2.13.0'
+torch_spec='torch==2.16.0'
 
 fail() {
   echo "utils/setup.sh: $1" >&2
@@ -43,7 +44,7 @@ stamp() { printf '%s\n' "$2" >"$tools/$1.stamp"; }
 is_checkout() { [[ -d src/binaural_asr ]]; }
 requirements=$torch_spec
 if is_checkout; then
-  project=$(<pyproject.toml)
+  project=$(<pyproject.toml) python_version=$(<.python-version)
   requirements=$PWD$'\n'${project%%\[tool.*}$(<constraints.txt)end
 fi
 
@@ -51,7 +52,7 @@ fi
 plan() {
   local extra
   new_venv=false missing_extras=() conda_specs=()
-  if is_checkout && ! { [[ -x $python ]] && is_current venv/location "$tools"; }; then new_venv=true; fi
+  if is_checkout && ! { [[ -x $python ]] && is_current venv/location "$tools $python_version"; }; then new_venv=true; fi
   for extra in "${extras[@]}"; do
     if is_checkout || [[ $extra == neural ]]; then
       if $new_venv || ! is_current "venv/$extra" "$requirements"; then missing_extras+=("$extra"); fi
@@ -65,15 +66,13 @@ plan() {
   [[ ${#missing_extras[@]} -gt 0 || ${#conda_specs[@]} -gt 0 ]]
 }
 
+# A newer Python is used only if it is named, since h5py has no build for it.
 find_python() {
-  local candidate
-  for candidate in "${PYTHON:-python3}" python3.{11,12,13,14} python; do
-    if "$candidate" -c 'import os, sys; assert sys.version_info >= (3, 11); print(os.path.realpath(sys.executable))'; then
-      return
-    fi 2>/dev/null
-    [[ -z ${PYTHON:-} ]] || fail "PYTHON=$PYTHON is not Python 3.11 or newer"
-  done
-  fail "Python 3.11 or newer was not found; install it, or name it: PYTHON=/path/to/python3.11"
+  local candidate=${PYTHON:-python$python_version}
+  local check="import os, sys; assert sys.version_info >= (${python_version/./, }); print(os.path.realpath(sys.executable))"
+  if "$candidate" -c "$check" 2>/dev/null; then return; fi
+  [[ -z ${PYTHON:-} ]] || fail "PYTHON=$PYTHON is not Python $python_version or newer"
+  fail "$candidate was not found; install it, or name it: PYTHON=/path/to/$candidate"
 }
 
 pip_install() {
@@ -105,7 +104,7 @@ install_packages() {
   fi
   for extra in "${missing_extras[@]}"; do stamp "venv/$extra" "$requirements"; done
   # Only now, so that a first set-up that was cut short starts from an empty environment.
-  stamp venv/location "$tools"
+  if is_checkout; then stamp venv/location "$tools $python_version"; fi
 }
 
 install_programs() {

@@ -32,7 +32,8 @@ def function(folder, body, **files):
 
 
 def test_two_functions_keep_their_own_helpers(tmp_path):
-    body = "def f(audio, context):\n import helper\n return helper.GAIN * context.start_azimuth_deg * audio[0, :-9]"
+    body = "def f(audio: NotImportedAtRunTime, context):\n import helper\n"
+    body += " return helper.GAIN * context.start_azimuth_deg * audio[0, :-9]"
     ends = [front_end(tmp_path / str(g), function(tmp_path / str(g), body, helper=f"GAIN = {g}")) for g in (2, 3)]
     for gain, each in 2 * list(zip((2, 3), ends, strict=True)):
         (enhanced,) = each.enhance([AUDIO[:, :99], AUDIO[:, 99:]], Context(0.5))

@@ -57,11 +57,28 @@ def test_a_kaldi_root_without_kaldi_is_refused(root, tmp_path, monkeypatch):
     assert "build Kaldi there, or unset KALDI_ROOT" in reply.stderr
 
 
+@pytest.mark.parametrize(
+    ("python", "message"), [("", "python3.99 was not found"), (sys.executable, "is not Python 3.99 or newer")]
+)
+def test_too_old_a_python_is_refused_and_the_old_environment_is_kept(root, tmp_path, monkeypatch, python, message):
+    shutil.copytree(root / "utils", tmp_path / "utils")
+    for name in "pyproject.toml", "constraints.txt":
+        shutil.copy(root / name, tmp_path)
+    (tmp_path / "src/binaural_asr").mkdir(parents=True)
+    (tmp_path / ".python-version").write_text("3.99\n")
+    earlier = make_program(tmp_path / "tools/venv/bin/python")
+    monkeypatch.setenv("PYTHON", python)
+    reply = subprocess.run([tmp_path / "utils/setup.sh"], capture_output=True, text=True)
+    assert reply.returncode == 1
+    assert message in reply.stderr
+    assert earlier.exists()
+
+
 @pytest.mark.slow
 def test_two_set_ups_at_once_in_a_fresh_checkout_with_an_awkward_name(root, tmp_path, monkeypatch):
     """Downloads the Python packages and Kaldi."""
     checkout = tmp_path / "my récipe"
-    shutil.copytree(root, checkout, ignore=shutil.ignore_patterns(".*", "tools", "data", "exp"))
+    shutil.copytree(root, checkout, ignore=shutil.ignore_patterns(".git", ".*_cache", "tools", "data", "exp"))
     monkeypatch.setenv("PYTHON", sys.executable)
     monkeypatch.delenv("KALDI_ROOT", raising=False)
     both = [subprocess.Popen([checkout / "utils/setup.sh"], stderr=subprocess.PIPE, text=True) for _ in range(2)]

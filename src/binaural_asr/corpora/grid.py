@@ -30,7 +30,7 @@ def grid_sentence(path: Path, talker: int, code: str, grammar: Grammar, alignmen
     """A code has one character for each word: bgaa9a is "bin green at a nine again"."""
     try:
         words = [slot[character] for slot, character in zip(_WORDS_BY_CHARACTER, code.lower(), strict=True)]
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise UserError(f"{path}: '{code}' is not a GRID sentence code such as bgaa9a") from None
     speaker = f"s{talker:02d}"
     return Sentence(f"{speaker}-{code.lower()}", speaker, checked_text(path, words, grammar, "grid"), path, alignment)

@@ -26,7 +26,7 @@ class Mixture(NamedTuple):
         return f"{self.sentence} {self.noise} {self.offset} {snr_value(self.snr_db)}"
 
     @classmethod
-    def parse(cls, line: str) -> "Mixture":
+    def parse(cls, line: str) -> Mixture:
         sentence, noise, offset, snr_db = line.split()
         return cls(sentence, noise, int(offset), float(snr_db))
 

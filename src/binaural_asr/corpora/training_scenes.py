@@ -30,7 +30,7 @@ class Scene(NamedTuple):
         return " ".join(map(str, (*self.walk, self.noise_offset, snr_value(self.snr_db), *self.sentences)))
 
     @classmethod
-    def parse(cls, line: str) -> "Scene":
+    def parse(cls, line: str) -> Scene:
         start_deg, speed_deg_s, offset, snr_db, *sentences = line.split()
         return cls(Walk(float(start_deg), float(speed_deg_s)), int(offset), float(snr_db), tuple(sentences))
 
@@ -70,6 +70,6 @@ class Acoustics:
         save_arrays(folder / ACOUSTICS_FILE, azimuths_deg=room.azimuths_deg, filters=room.filters, noise=self.noise)
 
     @classmethod
-    def load(cls, folder: Path) -> "Acoustics":
+    def load(cls, folder: Path) -> Acoustics:
         azimuths_deg, filters, noise = load_arrays(folder / ACOUSTICS_FILE, "azimuths_deg", "filters", "noise")
         return cls(Responses(azimuths_deg, filters), noise)

@@ -141,4 +141,5 @@ def _axis(omega: float, widest: int) -> tuple[Real, Complex]:
     reach = int(np.ceil(width / 2)) - 1
     offsets = np.arange(-reach, reach + 1)
     envelope = 0.5 + 0.5 * np.cos(2 * np.pi * offsets / width)
-    return envelope, envelope * np.exp(1j * omega * offsets)
+    wave: Complex = np.exp(1j * omega * offsets)
+    return envelope, wave * envelope

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -19,7 +19,6 @@ MAX_YAML_VALUES = 100_000
 """With every alias counted in full."""
 MAX_FAULTS_SHOWN = 10
 
-Model = TypeVar("Model", bound=BaseModel)
 Keys = tuple[str | int, ...]
 
 
@@ -32,7 +31,7 @@ def read_grammar(path: str | Path) -> Grammar:
     return validate(Grammar, read_yaml(path), [path])
 
 
-def validate(settings: type[Model], data: Any, sources: Sequence[str | Path]) -> Model:
+def validate[Model: BaseModel](settings: type[Model], data: Any, sources: Sequence[str | Path]) -> Model:
     """`sources` are the YAML files that the data were merged from; they are read again only to place a fault."""
     try:
         return settings.model_validate(data)

@@ -68,7 +68,7 @@ def write_data_dir(folder: str | Path, tables: Mapping[str, Mapping[str, str]]) 
         write_table(Path(folder, name), table)
 
 
-def import_data_dir(source: str | Path, out: str | Path, grammar: "Grammar", channels: int | None) -> Tables:
+def import_data_dir(source: str | Path, out: str | Path, grammar: Grammar, channels: int | None) -> Tables:
     """Check a user's data directory and write a clean copy; see `taming.tame`. The source is left untouched.
 
     Segments and pipes become files under `out`/audio, which wav.scp names, so `out` must not move afterwards.

@@ -105,10 +105,10 @@ class Mixtures:
                 weighted = _root_weighted(frames, rows, weights)
                 own += weighted.T @ weighted
 
-    def as_diagonal(self) -> "Mixtures":
+    def as_diagonal(self) -> Mixtures:
         return Mixtures(self.weights, self.means, self.variances[..., None] * np.eye(self.means.shape[-1]), True)
 
-    def split(self, distance: float) -> "Mixtures":
+    def split(self, distance: float) -> Mixtures:
         """Halve each state's heaviest component, `distance` deviations either way along its first eigenvector."""
         states, heaviest = np.arange(len(self.weights)), self.weights.argmax(axis=1)
         values, vectors = np.linalg.eigh(self.covariances[states, heaviest])

@@ -26,11 +26,11 @@ class _Graph(NamedTuple):
     slot_edges: Integers  # of words
 
     @classmethod
-    def of(cls, self_loops: Real, word_edges: Integers, slot_edges: Integers) -> "_Graph":
+    def of(cls, self_loops: Real, word_edges: Integers, slot_edges: Integers) -> _Graph:
         stay, leave = (np.log(chance, dtype=np.float32) for chance in (self_loops, 1 - self_loops))
         return cls(stay, np.zeros_like(stay), leave, word_edges, slot_edges)
 
-    def backward(self) -> "_Graph":
+    def backward(self) -> _Graph:
         stay, enter, leave = (np.flip(array).copy() for array in (self.stay, self.leave, self.enter))
         word_edges, slot_edges = (edges[-1] - np.flip(edges) for edges in (self.word_edges, self.slot_edges))
         return _Graph(stay, enter, leave, word_edges, slot_edges)

@@ -21,7 +21,7 @@ def seed_likelihoods(
 ) -> Callable[[Real, Integers], Real]:
     """A function like DiagonalGmms.log_likelihoods. Long features give way to principal components."""
     frames, spans, moments = stacked(features)
-    projection = np.eye(len(moments) - 1)
+    projection: Real = np.eye(len(moments) - 1)
     if len(projection) > MAX_DIMENSIONS:
         projection = np.linalg.eigh(mean_and_covariance(moments)[1])[1][:, -MAX_DIMENSIONS:].T
     transform = standardising(projection, moments).astype(np.float32)

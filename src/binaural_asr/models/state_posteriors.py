@@ -34,7 +34,7 @@ class _Nodes(NamedTuple):
     sounds: Integers  # columns of the emissions
     slot_edges: Integers
 
-    def backward(self) -> "_Nodes":
+    def backward(self) -> _Nodes:
         arrays = self.stay, np.roll(self.from_previous, -1), self.to_slot_end, self.from_slot_start, self.sounds
         return _Nodes._make(np.flip(array).copy() for array in (*arrays, self.slot_edges[-1] - self.slot_edges))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TypeVar
 
 from binaural_asr.corpora.inputs import input_files, optional_dry_files
 from binaural_asr.corpora.layouts import PARTS, given
@@ -27,8 +26,6 @@ SETS = "devel", "test"
 UNSTORED_SET = "mixed"
 """Its enhanced audio would be 60 hours for the whole challenge, so it goes straight to features."""
 RESERVED_NAMES = "front_ends", "listeners", "listening_test", "log", "models", "results", "tracks", "plan.json"
-
-Model = TypeVar("Model", bound=HmmSettings)
 
 
 def make_task(stage: int, step: Step, output: Path, needs: Iterable[Task] = (), outside: object = None) -> Task:
@@ -274,7 +271,7 @@ class Planner:
         return decoded
 
 
-def _as_trained(model: Model) -> Model:
+def _as_trained[Model: HmmSettings](model: Model) -> Model:
     """Decoding settings change no model, so they retrain none."""
     decoding = {"lattice_beam", "posterior_scale", "prior_scale", "path_scale"}
     return model.model_validate(model.model_dump(exclude=decoding))

@@ -68,7 +68,7 @@ def copy_output(output: Path, target: Path) -> None:
 def _read_stamp(output: Path) -> _Stamp:
     try:
         return _Stamp(**json.loads((output / STAMP_FILE).read_bytes()))
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return _Stamp("", "", [], {})
 
 

@@ -99,7 +99,7 @@ class Players:
 @dataclass(frozen=True)
 class Folded:
     title: str
-    blocks: Sequence["Block"]
+    blocks: Sequence[Block]
     is_open: bool
 
 

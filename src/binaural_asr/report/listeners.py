@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,14 +17,13 @@ from binaural_asr.scoring.srt import find_srt
 from binaural_asr.words import Word
 
 LISTENED = "listened"
-Value = TypeVar("Value")
 
 
 def score_listened(experiment: ExperimentResults) -> SetScores:
     """A set with an utterance for each answer, so that a system is counted on it as often as listeners heard it."""
     answers = {_trial(answer): answer for answer in experiment.answers}
 
-    def of_trials(table: Mapping[str, Value]) -> dict[str, Value]:
+    def of_trials[Value](table: Mapping[str, Value]) -> dict[str, Value]:
         return {trial: table[answer.utterance] for trial, answer in answers.items() if answer.utterance in table}
 
     test = {"utt2scene": {utterance: utterance for utterance in experiment.sets["test"]["text"]}}

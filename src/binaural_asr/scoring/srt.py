@@ -16,7 +16,7 @@ class Srt:
     draws_db: Real  # see bootstrap.py and srt_db
     extrapolated: bool
 
-    def __sub__(self, other: "Srt") -> "Srt":
+    def __sub__(self, other: Srt) -> Srt:
         with np.errstate(invalid="ignore"):
             return Srt(self.draws_db - other.draws_db, self.extrapolated or other.extrapolated)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
-from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -34,10 +33,8 @@ BEAM_NOISE_GAIN = 0.3
 """Roughly what a beam leaves of diffuse noise, for the mask that the network learns on the side."""
 GROUPS_AT_ONCE = 64
 
-Sources = TypeVar("Sources")
 
-
-class Groups(Generic[Sources]):
+class Groups[Sources]:
     """Making a source costs more than mixing it, so sources are made in groups and mixed in several pairs.
 
     A group is cut into frames at the same times. Otherwise the phase between two of its sources would jump from frame

@@ -42,7 +42,7 @@ def load_steering(folder: Path) -> Responses:
     return Responses(*load_arrays(folder / STEERING_FILE, "azimuths_deg", "filters"))
 
 
-def load_tracker(settings: TrackerSettings, folder: Path) -> "Tracker":
+def load_tracker(settings: TrackerSettings, folder: Path) -> Tracker:
     from binaural_asr.tracking.tracker import make_tracker
 
     return make_tracker(settings, load_steering(folder))

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import traceback
+from annotationlib import Format
 from collections.abc import Iterable, Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
@@ -33,7 +34,9 @@ class FunctionFrontEnd:
         self.script = self.folder / Path(file).name
         with self._users_code():
             self.function = runpy.run_path(str(self.script), run_name=self.script.stem)[name]
-            self.takes_context = "context" in inspect.signature(self.function).parameters
+            # Annotations may name types that are imported only for a type checker.
+            signature = inspect.signature(self.function, annotation_format=Format.STRING)
+            self.takes_context = "context" in signature.parameters
 
     def enhance(self, blocks: Iterable[Audio], context: Context) -> Iterator[Audio]:
         audio = np.concatenate(list(blocks), axis=1)

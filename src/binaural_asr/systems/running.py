@@ -51,7 +51,7 @@ def delay_and_sum(recording: Recording) -> Iterator[Audio]:
     return enhance_blocks(front_end, recording.blocks(), Context(recording.start_azimuth_deg or 0))
 
 
-def open_system(folder: Path, trust_code: bool) -> "Runner | FusedRunner":
+def open_system(folder: Path, trust_code: bool) -> Runner | FusedRunner:
     """`folder` is a row's model folder, or the row's folder that holds it."""
     folder = folder / "model" if (folder / "model").is_dir() else folder
     return (FusedRunner if (folder / VOTING_FILE).is_file() else Runner)(folder.resolve(), trust_code)
@@ -71,7 +71,7 @@ class Runner:
         return parts.load_front_end(self.system.settings.front_end, self.system.folder)
 
     @cached_property
-    def _tracker(self) -> "Tracker":
+    def _tracker(self) -> Tracker:
         if not self.system.settings.tracker:
             raise UserError(f"{self.system.folder}: this system has no tracker; use one that has, such as gabor-joint")
         return parts.load_tracker(self.system.settings.tracker, self.system.folder)

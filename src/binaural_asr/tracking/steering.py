@@ -19,7 +19,7 @@ class Steering:
     vectors: Complex  # (bins, directions, channels)
 
     @classmethod
-    def of(cls, responses: Responses, frame_size: int) -> "Steering":
+    def of(cls, responses: Responses, frame_size: int) -> Steering:
         """The spectra of the responses' first `frame_size` taps, over that of the first microphone for a talker ahead.
 
         A beam that passes such a vector unchanged makes a talker sound the same from every direction.

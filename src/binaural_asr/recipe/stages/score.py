@@ -75,7 +75,7 @@ def _left_out_note(name: str, system: Path) -> str | None:
     )
 
 
-def _tracks(folders: dict[str, Path]) -> dict[str, dict[str, "Tracks"]]:
+def _tracks(folders: dict[str, Path]) -> dict[str, dict[str, Tracks]]:
     from binaural_asr.io.tracks import read_tracks
 
     tables = {name: folder / "tracks.scp" for name, folder in folders.items() if (folder / "tracks.scp").exists()}
