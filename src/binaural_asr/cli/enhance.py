@@ -2,10 +2,9 @@
 
 import argparse
 
-from tqdm import tqdm
-
 from binaural_asr.cli.recordings import add_output_arguments, add_recording_arguments, find_recordings, output_paths
 from binaural_asr.io.audio import require_channels, write_blocks
+from binaural_asr.io.progress import tqdm
 from binaural_asr.systems.running import delay_and_sum, open_system
 
 

@@ -2,9 +2,8 @@
 
 import argparse
 
-from tqdm import tqdm
-
 from binaural_asr.cli.recordings import add_output_arguments, add_recording_arguments, find_recordings, output_paths
+from binaural_asr.io.progress import tqdm
 from binaural_asr.io.tracks import write_tracks
 from binaural_asr.systems.running import open_system
 

@@ -6,9 +6,8 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from tqdm import tqdm
-
 from binaural_asr.errors import UserError
+from binaural_asr.io.progress import tqdm
 from binaural_asr.jobs.submit import submit
 from binaural_asr.recipe import stamps
 from binaural_asr.recipe.parts import gather
