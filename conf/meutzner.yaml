@@ -46,6 +46,7 @@ models:
   neural:
     kind: neural
     network:
+      channels: 24
       local_layers: 4
       mixes_bands: true
       kept_channels: 16
