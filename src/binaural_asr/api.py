@@ -79,7 +79,7 @@ def score(
     grammar: str | Path = "grid",
     snrs_db: Mapping[str, float] | None = None,
     scenes: Mapping[str, str] | None = None,
-) -> KeywordTable:
+) -> "KeywordTable":  # noqa: UP037 - inspect.signature would look up a name that is not imported
     """Keyword accuracy by SNR. All mappings are by utterance; one with no hypothesis is wrong.
 
     grammar: a YAML file, or the name of one that the recipe ships.
